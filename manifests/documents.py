@@ -1,0 +1,60 @@
+"""Reading the TOML and JSON that people write into checked models."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from manifests.errors import MotorpoolError
+
+
+class Document(BaseModel):
+    """A frozen model that refuses a misspelt key, and suggests the right one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in values if isinstance(values, dict) else ():
+            if key not in keys:
+                raise ValueError(f"unknown key {key!r}. {did_you_mean(key, keys)}")
+        return values
+
+
+D = TypeVar("D", bound=BaseModel)
+
+
+def did_you_mean(word: str, choices: list[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), choices, n=1)
+    if close:
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none yet."
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise MotorpoolError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise MotorpoolError(f"{path} is not valid TOML: {error}") from error
+
+
+def parse(model: type[D], values: Any, where: object) -> D:
+    """`values` as a `model`, or an error that names `where` and the key at fault."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(str(part) for part in first["loc"])
+        cause = first["msg"].removeprefix("Value error, ")
+        raise MotorpoolError(f"{where}: {key}: {cause}" if key else f"{where}: {cause}") from error

@@ -1,0 +1,72 @@
+"""What each table says about itself, in its Parquet metadata.
+
+`inputs` is a digest of all that a table was made from: while it stays the same, the table is up
+to date. `digest` is of the table's own content.
+"""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from manifests.schema import Level
+
+
+class Header(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    inputs: str
+    digest: str
+
+
+class Credit(BaseModel):
+    """Whose dataset a source is, and what may be done with it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    title: str
+    terms: str
+    citation: str | None = None
+
+
+class SourceHeader(Header):
+    name: str
+    kind: str
+    credit: Credit
+    rows: int
+    rejects: int
+    metadata_files: int
+    official: tuple[str, ...] = ()
+    """The names of its published splits."""
+    notes: tuple[str, ...] = ()
+
+
+class DuplicatesHeader(Header):
+    pass
+
+
+class PublishedCount(BaseModel):
+    """A figure from a paper, beside the same figure in this manifest."""
+
+    model_config = ConfigDict(frozen=True)
+
+    what: str
+    published: int
+    ours: int
+
+
+class ManifestHeader(Header):
+    name: str
+    level: Level
+    recipe: dict[str, Any]
+    classes: tuple[str, ...]
+    credits: dict[str, Credit]
+    """By source, for each one that has rows here."""
+    splits: dict[str, int]
+    left_out: dict[str, int]
+    """Rows of its sources that it does not hold, by reason."""
+    published: bool = False
+    """A paper's own form, with its duplicates and leaks."""
+    partial: tuple[str, ...] = ()
+    """Why it holds less than its recipe names."""
+    published_counts: tuple[PublishedCount, ...] = ()
+    keypoint_schema: str | None = None

@@ -1,0 +1,131 @@
+"""Opening a picture: one orientation and one RGB for hashing, review, reports and training."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from manifests.digests import of_bytes
+from manifests.errors import MotorpoolError
+from manifests.schema import Box
+
+MAX_PIXELS = 150_000_000
+MAX_BYTES = 500_000_000
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif"}
+    | {".ppm", ".pgm"}
+)
+
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+# Pillow warns from 89 megapixels, which phones pass. MAX_PIXELS is our guard.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+class BadPicture(MotorpoolError):
+    """Bytes that cannot be read as a picture. The message is the reason alone."""
+
+
+def identify(data: bytes) -> Image.Image:
+    """Read a picture's header, and none of its pixels."""
+    if not data:
+        raise BadPicture("empty file")
+    too_large = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
+    try:
+        picture = Image.open(io.BytesIO(data), formats=FORMATS)
+    except Image.DecompressionBombError as error:
+        raise BadPicture(too_large) from error
+    except UnidentifiedImageError as error:
+        page = data[:200].lstrip().startswith(b"<")
+        raise BadPicture("a web page, not a picture" if page else "not a picture") from error
+    except Exception as error:  # Pillow's plugins raise many kinds on damaged headers.
+        raise BadPicture(f"damaged: {error}") from error
+    if picture.width * picture.height > MAX_PIXELS:
+        raise BadPicture(too_large)
+    return picture
+
+
+def orientation(picture: Image.Image) -> int:
+    """The EXIF orientation, 1 to 8, that is still to be applied to the picture's pixels."""
+    if "exif" not in picture.info:  # Also true of TIFF, which Pillow turns by itself.
+        return 1
+    try:
+        value = picture.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # Viewers show a picture with broken EXIF as it is stored.
+        return 1
+    return value if value in _TURNS else 1
+
+
+def upright(picture: Image.Image, turn: int) -> Image.Image:
+    return picture.transpose(_TURNS[turn]) if turn in _TURNS else picture
+
+
+def upright_size(size: tuple[int, int], turn: int) -> tuple[int, int]:
+    return (size[1], size[0]) if turn >= 5 else size
+
+
+def upright_box(box: Box, stored_size: tuple[int, int], turn: int) -> Box:
+    """Carry a box from a picture's stored pixels to the picture as displayed."""
+    x, y, w, h = box
+    if turn in (2, 3, 7, 8):
+        x = stored_size[0] - x - w
+    if turn in (3, 4, 6, 7):
+        y = stored_size[1] - y - h
+    return (y, x, h, w) if turn >= 5 else (x, y, w, h)
+
+
+def clip_box(box: Box, size: tuple[int, int]) -> Box | None:
+    """The part of a box inside the picture, or None if that is under two pixels either way."""
+    x, y, w, h = box
+    left, top, right, bottom = max(x, 0), max(y, 0), min(x + w, size[0]), min(y + h, size[1])
+    if not (right - left >= 2 and bottom - top >= 2):
+        return None
+    return (left, top, right - left, bottom - top)
+
+
+def to_rgb(picture: Image.Image) -> Image.Image:
+    """Scale 16-bit grey to 8 bits, where Pillow would clip it, and put white behind alpha."""
+    if picture.mode.startswith("I"):
+        picture = Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
+    if picture.has_transparency_data:
+        white = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(white, picture.convert("RGBA"))
+    return picture if picture.mode == "RGB" else picture.convert("RGB")
+
+
+def decode(data: bytes, at_least: int | None = None) -> Image.Image:
+    """The picture upright and in RGB. A JPEG may come smaller, with both sides `at_least`."""
+    picture = identify(data)
+    turn = orientation(picture)
+    try:
+        if at_least:
+            picture.draft("RGB", (at_least, at_least))
+        picture.load()
+        return upright(to_rgb(picture), turn)
+    except Exception as error:  # As in identify().
+        raise BadPicture(f"damaged: {error}") from error
+
+
+def open_picture(path: Path, digest: str | None = None, at_least: int | None = None) -> Image.Image:
+    """Open a row's picture. With its `digest`, a file changed since ingest is an error."""
+    try:
+        data = path.read_bytes()
+        if digest is not None and of_bytes(data) != digest:
+            raise BadPicture("changed since it was ingested")
+        return decode(data, at_least)
+    except (OSError, BadPicture) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise MotorpoolError(
+            f"{path}: {reason}.\nPut the file back, or run `motorpool ingest` on its download again."
+        ) from error
