@@ -40,7 +40,7 @@ class Camera:
         return self.focal * seen[:, :2] / seen[:, 2:] + self.centre
 
     def framing(self, points: Array, size: tuple[int, int], fill: float, place: Array) -> "Camera":
-        """Zoomed until `points` take `fill` of the picture, with `place` of the slack before them."""
+        """Zoomed until `points` take `fill` of the picture, after `place` of the slack."""
         seen = replace(self, focal=1.0, centre=(0.0, 0.0)).project(points)
         low, extent = seen.min(axis=0), np.ptp(seen, axis=0)
         focal = fill * float((size / extent).min())

@@ -201,7 +201,7 @@ class _Builder:
                 self.faces.append(walls[wall].patch(pane, "glass"))
 
     def mirror(self, side: int) -> list[Face]:
-        x, y, z = self.shape.cabin[1] - 0.3, side * (self.half + 0.03), self.shape.belt + 0.07
+        x, y, z = self.shape.cabin[1] - 0.3, side * (self.half + 0.01), self.shape.belt + 0.07
         name = "mirror_left" if side < 0 else "mirror_right"
         self.landmarks.append(Landmark(name, np.array([x, y, z]), None))
         lower, upper = (ring(z + dz, x - 0.05, x + 0.05, 0.11, 0.04, y) for dz in (-0.07, 0.07))
