@@ -1,6 +1,8 @@
 """Opening a picture: one orientation and one RGB for hashing, review, reports and training."""
 
+import codecs
 import io
+import stat
 import warnings
 from pathlib import Path
 
@@ -37,6 +39,16 @@ class BadPicture(MotorpoolError):
     """Bytes that cannot be read as a picture. The message is the reason alone."""
 
 
+def read_file(path: Path) -> bytes:
+    """A picture's bytes. A file over the limit, or a pipe, is refused before it is opened."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise BadPicture("not a regular file")
+    if status.st_size > MAX_BYTES:
+        raise BadPicture(f"over the limit of {MAX_BYTES // 10**6} MB")
+    return path.read_bytes()
+
+
 def identify(data: bytes) -> Image.Image:
     """Read a picture's header, and none of its pixels."""
     if not data:
@@ -47,7 +59,7 @@ def identify(data: bytes) -> Image.Image:
     except Image.DecompressionBombError as error:
         raise BadPicture(too_large) from error
     except UnidentifiedImageError as error:
-        page = data[:200].lstrip().startswith(b"<")
+        page = data[:1000].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<")
         raise BadPicture("a web page, not a picture" if page else "not a picture") from error
     except Exception as error:  # Pillow's plugins raise many kinds on damaged headers.
         raise BadPicture(f"damaged: {error}") from error
@@ -120,7 +132,7 @@ def decode(data: bytes, at_least: int | None = None) -> Image.Image:
 def open_picture(path: Path, digest: str | None = None, at_least: int | None = None) -> Image.Image:
     """Open a row's picture. With its `digest`, a file changed since ingest is an error."""
     try:
-        data = path.read_bytes()
+        data = read_file(path)
         if digest is not None and of_bytes(data) != digest:
             raise BadPicture("changed since it was ingested")
         return decode(data, at_least)

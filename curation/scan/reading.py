@@ -1,0 +1,89 @@
+"""Reading one file: all that the scan learns of it, or why it is rejected."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from curation.scan import decoding, thumbnails
+from curation.scan.thumbnails import Corners
+from manifests import pictures
+from manifests.digests import of_bytes
+from manifests.schema import Box
+
+UNREADABLE = "unreadable"
+
+
+class Job(NamedTuple):
+    key: str
+    """Changes whenever the reading might."""
+    path: str
+    boxes: tuple[Box, ...]
+    stored_boxes: bool
+
+    @classmethod
+    def of(cls, path: str, size: int, mtime_ns: int, boxes: Sequence[Box], stored: bool) -> "Job":
+        key = repr((path, size, mtime_ns, list(boxes), stored and bool(boxes)))
+        return cls(key, path, tuple(boxes), stored)
+
+
+class Reading(NamedTuple):
+    key: str
+    problem: str | None = None
+    width: int = 0
+    height: int = 0
+    turn: int = 1
+    digest: str | None = None
+    phash: str | None = None
+    content: str | None = None
+    """Names the thumbnails by what they show, wherever the file is."""
+    thumbnails: bytes = b""
+    """One or two of the frame, then one for each box in sorted order."""
+
+
+def content_key(digest: str, boxes: Sequence[Corners]) -> str:
+    return f"{digest}{list(boxes)}" if boxes else digest
+
+
+def place_box(box: Box, size: tuple[int, int], turn: int, stored: bool) -> tuple[Box | None, bool]:
+    """A box upright and inside a picture displayed at `size`, and whether any of it was lost."""
+    if stored:
+        box = pictures.upright_box(box, pictures.upright_size(size, turn), turn)
+    x, y, w, h = box
+    kept = pictures.clip_box(box, size)
+    if kept is not None and x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1]:
+        return box, False
+    return kept, True
+
+
+def read_all(root: Path, jobs: Sequence[Job]) -> list[Reading]:
+    readings = []
+    for job in jobs:
+        try:
+            readings.append(_read(root, job))
+        except pictures.BadPicture as reason:
+            readings.append(Reading(job.key, str(reason)))
+        except OSError as error:
+            readings.append(Reading(job.key, f"{UNREADABLE}: {error.strerror}"))
+    return readings
+
+
+def _read(root: Path, job: Job) -> Reading:
+    from imagehash import phash
+
+    data = pictures.read_file(root / job.path)
+    header = pictures.identify(data)
+    turn = pictures.orientation(header)
+    size = pictures.upright_size(header.size, turn)
+    placed = (place_box(box, size, turn, job.stored_boxes)[0] for box in job.boxes)
+    boxes = sorted({thumbnails.corners(box) for box in placed if box})
+
+    colour = decoding.reduced(data, header, turn, thumbnails.shrink_for(size, boxes))
+    grey = colour.convert("L")
+    parts = thumbnails.of_frame(colour, grey)
+    parts += [thumbnails.of_box(colour, grey, box, size) for box in boxes]
+    digest = of_bytes(data)
+    bits = np.packbits(phash(grey).hash).tobytes().hex()  # As str() gives, but quicker.
+    content = content_key(digest, boxes)
+    return Reading(job.key, None, *size, turn, digest, bits, content, b"".join(parts))
