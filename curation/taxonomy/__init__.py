@@ -1,0 +1,17 @@
+"""Canonical makes and models for the sources' own labels."""
+
+from curation.taxonomy.coverage import Coverage, UnknownLabel, check, name_vehicles, show
+from curation.taxonomy.resolution import Resolution, Taxonomy, load
+from curation.taxonomy.years import valid_year
+
+__all__ = [
+    "Coverage",
+    "Resolution",
+    "Taxonomy",
+    "UnknownLabel",
+    "check",
+    "load",
+    "name_vehicles",
+    "show",
+    "valid_year",
+]

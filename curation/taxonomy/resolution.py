@@ -1,0 +1,124 @@
+"""From a source's label to a canonical make, model and year."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from curation.taxonomy import corrections, shipped
+from curation.taxonomy.corrections import CorrectedRules, Correction
+from curation.taxonomy.rules import Reading
+from curation.taxonomy.shipped import Meaning
+from curation.taxonomy.spelling import key_of, words_of
+from curation.taxonomy.years import YEARS
+
+_YEARS = {str(year): year for year in YEARS}
+_CHINESE = re.compile("[\u3400-\u9fff]")
+
+
+@dataclass(frozen=True)
+class Resolution:
+    label: str
+    make: str | None
+    model: str | None
+    """Without the make. None if the label names no one model."""
+    year: int | None
+    listed: bool
+    """False if the make is unknown, or the model is in no table."""
+
+
+class Taxonomy:
+    """The shipped tables with the user's corrections on top."""
+
+    def __init__(self, rows: Sequence[Correction] = ()) -> None:
+        self.corrections = tuple(rows)
+        self._markets = {row["kind"]: row["market"] for row in shipped.rows("markets")}
+        self._verbatim = {
+            row["label"]: Reading((Meaning(row["make"], row["model"] or None),), (), True)
+            for row in shipped.rows("verbatim")
+        }
+        self._scopes: dict[str | None, CorrectedRules] = {}
+        for source in dict.fromkeys([None, *(row.source for row in rows)]):
+            scope = self._scopes[source] = CorrectedRules()
+            for layer in dict.fromkeys([None, source]):
+                scope.add([row for row in rows if row.source == layer])
+
+    def resolve(
+        self,
+        label: str,
+        source: str | None = None,
+        kind: str | None = None,
+        year: int | None = None,
+    ) -> Resolution:
+        """Name a label.
+
+        `source` brings in the user's rows for that source. `kind`, the source's reader, and
+        `year`, if the source gives it apart from the label, tell cars of the same name apart.
+        """
+        return self.resolve_years(label, source, kind, [year])[0]
+
+    def resolve_years(
+        self, label: str, source: str | None, kind: str | None, years: Sequence[int | None]
+    ) -> list[Resolution]:
+        """`resolve` for each of several years, reading the label once."""
+        scope = self._scopes.get(source) or self._scopes[None]
+        words = words_of(label)
+        reading = scope.whole_label(label, words)
+        final = reading is not None
+        if reading is None and kind is None:
+            reading = self._verbatim.get(label.strip())
+        reading = reading or scope.rules.read(words)
+        if reading and not reading.listed and label.count("/") > 1:
+            reading = self._nested(label, scope) or reading
+        if reading is None:
+            return [Resolution(label, None, None, year, False) for year in years]
+
+        named = {_YEARS[word] for word in reading.spare if word in _YEARS}
+        own_year = named.pop() if len(named) == 1 else None
+        market = self._markets.get(kind or "") or ("china" if _CHINESE.search(label) else None)
+        resolutions = []
+        for given in years:
+            year = given or own_year
+            meaning = next(each for each in reading.meanings if each.holds(market, year))
+            if not final:
+                meaning = scope.renamed.get((meaning.make, meaning.model), meaning)
+            resolutions.append(Resolution(label, meaning.make, meaning.model, year, reading.listed))
+        return resolutions
+
+    def is_make(self, name: str) -> bool:
+        """Whether the name is a make and nothing more."""
+        return key_of(name) in self._scopes[None].rules.makes
+
+    def classes(self) -> dict[str, list[str]]:
+        """Every listed make, with its listed models."""
+        scope = self._scopes[None]
+        classes = {make: [*shipped.model_spellings(make).values()] for make in self._makes()}
+        for (make, _), model in scope.spellings.items():
+            classes[make].append(model)
+        return classes
+
+    def _makes(self) -> list[str]:
+        return sorted(set(self._scopes[None].rules.makes.values()))
+
+    @staticmethod
+    def _nested(label: str, scope: CorrectedRules) -> Reading | None:
+        """In `Make/Model/more`, folders that add nothing known to the model are passed over."""
+        folders = label.split("/", 8)
+        if key_of(folders[0]) not in scope.rules.makes:
+            return None
+        found = None
+        for depth in range(len(folders) - 1, 1, -1):
+            reading = scope.rules.read(words_of("/".join(folders[:depth])))
+            if reading and reading.meanings[-1].model:
+                dated = tuple(folder for folder in folders[depth:] if folder in _YEARS)
+                found = reading._replace(spare=reading.spare + dated)
+                if found.listed:
+                    break
+        return found
+
+
+def load(user_table: Path | None = None) -> Taxonomy:
+    """The taxonomy, with the user's table on top if that file exists."""
+    if user_table is None or not user_table.exists():
+        return Taxonomy()
+    return Taxonomy(corrections.read(user_table))
