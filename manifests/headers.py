@@ -26,6 +26,7 @@ class Credit(BaseModel):
     title: str
     terms: str
     citation: str | None = None
+    synthetic: bool = False
 
 
 class SourceHeader(Header):

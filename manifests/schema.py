@@ -11,6 +11,8 @@ Split = Literal["train", "val", "test"]
 View = Literal["front", "rear", "side", "front-side", "rear-side"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 VIEWS: tuple[View, ...] = get_args(View)
+LEVEL_NAMES: dict[Level, str] = {"make": "makers", "model": "models"}
+"""How each level ends the name of a built-in manifest."""
 
 Box = tuple[float, float, float, float]
 """x, y, width and height in 0-based pixels."""
@@ -80,6 +82,9 @@ MANIFEST = pa.schema(
 LEFT_OUT = pa.schema(
     [("id", TEXT), ("source", TEXT), ("raw_label", TEXT), ("label", TEXT), ("reason", TEXT)]
 )
+
+CONFLICT = "conflicting labels"
+"""The reason for leaving out a picture whose copies are in different classes."""
 
 ID_DIGITS = 16
 

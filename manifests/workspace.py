@@ -35,6 +35,8 @@ downloads = ""
 class SourceSettings(Document):
     kind: str
     path: str
+    table: str | None = None
+    """For a `table` source, the file in `path` that lists its rows."""
 
 
 class Settings(Document):
@@ -177,7 +179,9 @@ class Workspace:
         return parquet.to_frame(parquet.read(self.duplicates_file, schema.DUPLICATES))
 
     def manifest_names(self) -> list[str]:
-        return sorted(path.stem for path in (self.root / "manifests").glob("*.parquet"))
+        """The built manifests: a file that someone else put among them has no left-out table."""
+        names = (path.stem for path in (self.root / "manifests").glob("*.parquet"))
+        return sorted(name for name in names if self.left_out_file(name).exists())
 
     def manifest_header(self, name: str) -> ManifestHeader:
         return parquet.read_header(self._built(name), ManifestHeader)

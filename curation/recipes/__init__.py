@@ -1,0 +1,1 @@
+"""Recipes, and building them into manifests."""

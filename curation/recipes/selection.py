@@ -1,0 +1,164 @@
+"""Following a recipe: from the pool to a manifest's rows, with a reason for each one left out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from curation.recipes import splits
+from curation.recipes.pool import Pool
+from curation.recipes.recipe import Filter, Recipe
+from manifests.errors import MotorpoolError
+from manifests.headers import PublishedCount
+from manifests.schema import CONFLICT, Level
+
+
+@dataclass(frozen=True)
+class Selection:
+    rows: pd.DataFrame
+    """Every row of the recipe's sources, with `label`, `split` and, if left out, `reason`."""
+    partial: tuple[str, ...] = ()
+    counts: tuple[PublishedCount, ...] = ()
+
+
+class _Sieve:
+    """Keeps the first reason for which each row was left out."""
+
+    def __init__(self, size: int) -> None:
+        self.codes = np.full(size, -1)
+        self.reasons: list[str] = []
+
+    @property
+    def kept(self) -> np.ndarray:
+        return self.codes < 0
+
+    def drop(self, which: pd.Series | np.ndarray, reason: str) -> None:
+        self.codes[np.asarray(which, bool) & self.kept] = len(self.reasons)
+        self.reasons.append(reason)
+
+    def column(self) -> pd.api.extensions.ExtensionArray:
+        return pd.array(self.reasons, dtype="str").take(self.codes, allow_fill=True)
+
+
+def select(name: str, recipe: Recipe, pool: Pool) -> Selection:
+    everything = pool.corrected
+    inside = everything["source"].isin(recipe.every_source)
+    rows = everything if inside.all() else everything[inside]
+    labels = _labels(rows, recipe.level, qualified=len(recipe.every_source) > 1)
+    test_only = rows["source"].isin(recipe.test_only).to_numpy()
+    first = _first_of_split_unit(name, recipe, everything)[inside.to_numpy()]
+    split = splits.assign(everything["key"].to_numpy()[first], pool.seed, recipe.split)
+    split = split.set_axis(rows.index).mask(test_only, "test")
+
+    sieve = _Sieve(len(rows))
+    sieve.drop(rows["excluded"], "excluded by an edit")
+    for flag in rows["flag"].dropna().unique():
+        sieve.drop(rows["flag"] == flag, flag)
+    sieve.drop(labels.isna() & rows["raw_label"].isna(), "no label")
+    sieve.drop(labels.isna() & rows["make"].isna(), "unknown label")
+    sieve.drop(labels.isna(), "no model")
+    if recipe.level == "source":
+        sieve.drop(rows["relabelled"], "its source's class was corrected")
+    sieve.drop(rows["copy_at"].isin(_conflicts(everything, recipe.level)), CONFLICT)
+    _filter(sieve, rows, recipe.filter)
+    if test_only.any():
+        tested = np.isin(first, first[test_only])
+        sieve.drop(tested & (split != "test"), "grouped with a test-only row")
+    sieve.drop(_lesser_copies(rows, sieve.kept, test_only), "a better copy is kept")
+    _choose_classes(sieve, rows, pd.factorize(labels)[0], test_only, recipe, pool.seed)
+    return Selection(rows.assign(label=labels, split=split, reason=sieve.column()))
+
+
+def _labels(rows: pd.DataFrame, level: Level, qualified: bool) -> pd.Series:
+    if level == "make":
+        return rows["make"]
+    if level == "model":
+        return rows["make"] + " " + rows["model"]
+    own = (rows["raw_label"] + " (" + rows["source_class"] + ")").fillna(rows["raw_label"])
+    return rows["source"] + ": " + own if qualified else own
+
+
+def _first_of_split_unit(name: str, recipe: Recipe, everything: pd.DataFrame) -> np.ndarray:
+    """For each row of the pool, the position of the row whose id decides its split."""
+    group_at = everything["group_at"].to_numpy()
+    if (by := recipe.split.by) == "group":
+        return group_at
+    unit = everything["source"] + "/" + everything[by]
+    unit = unit.where(everything["source"].isin(recipe.every_source))
+    if unit.isna().all():
+        raise MotorpoolError(f"The recipe {name} splits by {by}, but none of its rows has a {by}.")
+    return splits.first_of_unit(group_at, unit)
+
+
+def _conflicts(everything: pd.DataFrame, level: Level) -> np.ndarray:
+    """The copies whose labels differ at `level`, in any source of the workspace."""
+    copy_at = everything["copy_at"].to_numpy()
+    twins = everything[(np.bincount(copy_at)[copy_at] > 1) & ~everything["excluded"]]
+    differ = twins.groupby("copy_at")["make"].nunique() > 1
+    if level != "make":
+        differ |= twins.groupby("copy_at")["model"].nunique() > 1
+    if level == "source":
+        own = _labels(twins, level, qualified=False)
+        differ |= (
+            own.groupby([twins["copy_at"], twins["source"]]).nunique().groupby(level=0).max() > 1
+        )
+    return differ.index[differ].to_numpy()
+
+
+def _filter(sieve: _Sieve, rows: pd.DataFrame, wanted: Filter) -> None:
+    if wanted.views is not None:
+        sieve.drop(~rows["view"].isin(wanted.views), "filtered by view")
+    if wanted.min_year is not None or wanted.max_year is not None:
+        within = rows["year"].astype(float).between(wanted.min_year or 0, wanted.max_year or np.inf)
+        sieve.drop(~within, "filtered by year")
+    if wanted.min_size:
+        sieve.drop(np.minimum(*_vehicle_size(rows)) < wanted.min_size, "filtered by size")
+
+
+def _vehicle_size(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The width and height of each box, or of the picture where there is none."""
+    boxes = pa.array(rows["box"])
+    sides = [pc.list_element(boxes, at).to_numpy(zero_copy_only=False) for at in (2, 3)]
+    return (
+        np.where(np.isnan(sides[0]), rows["width"], sides[0]),
+        np.where(np.isnan(sides[1]), rows["height"], sides[1]),
+    )
+
+
+def _lesser_copies(rows: pd.DataFrame, kept: np.ndarray, test_only: np.ndarray) -> np.ndarray:
+    """All but the best of each copy: test-only first, then most pixels, most bytes, first id."""
+    copy_at = rows["copy_at"].to_numpy()
+    at = np.flatnonzero(kept)
+    at = at[np.bincount(copy_at[at])[copy_at[at]] > 1]
+    twins = rows.iloc[at]
+    pixels = twins["width"].to_numpy(np.int64) * twins["height"].to_numpy()
+    ranked = at[np.lexsort((at, -twins["bytes"].to_numpy(), -pixels, ~test_only[at]))]
+    lesser = np.zeros(len(rows), bool)
+    lesser[ranked] = pd.Index(copy_at[ranked]).duplicated()
+    return lesser
+
+
+def _choose_classes(
+    sieve: _Sieve,
+    rows: pd.DataFrame,
+    classes: np.ndarray,
+    test_only: np.ndarray,
+    recipe: Recipe,
+    seed: int,
+) -> None:
+    """Apply the floor and the cap. Test-only sources add no class to those that are trained."""
+    members = sorted(set(recipe.sources) - set(recipe.test_only)) or recipe.every_source
+    by_member = [sieve.kept & (rows["source"] == member).to_numpy() for member in members]
+    counts = np.array([np.bincount(classes[m], minlength=classes.max() + 2) for m in by_member])
+    size = (counts.min(axis=0) if recipe.classes == "shared" else counts.sum(axis=0))[classes]
+    absent = "class not in every source" if recipe.classes == "shared" else "class never trained"
+    sieve.drop(size == 0, absent)
+    sieve.drop(size < recipe.filter.min_per_class, "class too small")
+    if (cap := recipe.filter.max_per_class) is not None:
+        at = np.flatnonzero(sieve.kept)
+        at = at[np.argsort(splits.cap_order(rows["key"].to_numpy()[at], seed), kind="stable")]
+        over = np.zeros(len(rows), bool)
+        over[at] = pd.Series(at).groupby([classes[at], test_only[at]]).cumcount() >= cap
+        sieve.drop(over, "over the cap")

@@ -1,0 +1,74 @@
+"""Finding the downloads in a folder, however deep they were unpacked."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from curation.sources import folders
+from curation.sources.kinds import DATASETS, FOLDERS
+from curation.sources.listing import Folder
+from curation.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class Download:
+    kind: str
+    root: Folder
+    folder_name: str
+    """What its owner called it."""
+    table: str | None = None
+
+
+def find(top: Folder, taxonomy: Taxonomy, known: dict[Path, str]) -> list[Download]:
+    """The downloads at or below `top`. A root in `known` keeps the kind it was read as."""
+    found = _search(top, taxonomy, known)
+    if not found and top.pictures:
+        found = [(FOLDERS, top)]
+    roots = [root.path for _, root in found]
+    return [Download(kind, root, _name(top.path, root.path, roots)) for kind, root in found]
+
+
+def force(top: Folder, kind: str, taxonomy: Taxonomy) -> Download:
+    """`top` as one download of `kind`, less any folders that only wrap it."""
+    below = (folder for _, folder in top.walk() if DATASETS[kind].recognises(folder))
+    root = next(below, None) if kind in DATASETS else None
+    if root is None:
+        root = top
+        while len(root.picture_folders) == 1 and not folders.class_folders(root, taxonomy):
+            root = root.picture_folders[0]
+    return Download(kind, root, _name(top.path, root.path, [root.path]))
+
+
+def _search(folder: Folder, taxonomy: Taxonomy, known: dict[Path, str]) -> list[tuple[str, Folder]]:
+    kind = known.get(folder.path) or _dataset(folder)
+    if kind in DATASETS:
+        return [(kind, folder)]
+    classes = {
+        inner.name
+        for inner in folders.class_folders(folder, taxonomy)
+        if inner.path not in known and (inner.name.lower() in folders.SPLITS or not _dataset(inner))
+    }
+    inside = {
+        name: found
+        for name, inner in folder.folders.items()
+        if name not in classes and (found := _search(inner, taxonomy, known))
+    }
+    found = [download for downloads in inside.values() for download in downloads]
+    # Beside whole downloads, a stray folder of pictures is a class only if it names a make.
+    named = any(taxonomy.resolve(name).make or name.lower() in folders.SPLITS for name in classes)
+    if kind == FOLDERS or (classes and (named or not found)):
+        rest = {name: inner for name, inner in folder.folders.items() if name not in inside}
+        found.append((FOLDERS, replace(folder, folders=rest)))
+    return found
+
+
+def _dataset(folder: Folder) -> str | None:
+    return next((kind for kind, reader in DATASETS.items() if reader.recognises(folder)), None)
+
+
+def _name(top: Path, root: Path, roots: list[Path]) -> str:
+    """The outermost telling name among the folders that hold this download and no other."""
+    chain = [path for path in (*reversed(root.parents), root) if top in path.parents]
+    others = [other for other in roots if other != root]
+    own = [path for path in chain if not any(other.is_relative_to(path) for other in others)]
+    fallback = root if others else top
+    return next((path.name for path in own if not folders.is_wrapper(path.name)), fallback.name)

@@ -1,0 +1,36 @@
+"""The table of datasets that have a reader of their own."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from curation.sources import boxcars116k, compcars, compcars_sv, frontal103, stanford_cars, vmmrdb
+from curation.sources.listing import Folder
+from curation.sources.records import Record
+from manifests.headers import Credit
+
+
+class Reader(Protocol):
+    CREDIT: Credit
+    STORED_BOXES: bool
+    """Whether its boxes ignore EXIF orientation, as MATLAB does."""
+
+    def recognises(self, root: Folder) -> bool:
+        """True also of a half-unpacked copy, so that `read` can say what is missing."""
+
+    def read(self, root: Folder) -> Iterator[Record]: ...
+
+
+DATASETS: dict[str, Reader] = {
+    "boxcars116k": boxcars116k,
+    "compcars": compcars,
+    "compcars_sv": compcars_sv,
+    "frontal103": frontal103,
+    "stanford_cars": stanford_cars,
+    "vmmrdb": vmmrdb,
+}
+
+# Anyone's own data, which is named after its folder or file.
+FOLDERS = "folders"
+TABLE = "table"
+
+KINDS = (*DATASETS, FOLDERS, TABLE)
