@@ -11,7 +11,7 @@ from curation.synthetic.solids import Array, Paint, ellipse, rectangle
 Ornament = list[tuple[Array, Paint]]
 
 BLACK, CHROME, WHITE = (22, 23, 26), (215, 219, 224), (248, 248, 244)
-LAMP, AMBER, RED = (255, 250, 215), (250, 170, 40), (205, 25, 30)
+LAMP, AMBER, RED, SKY = (255, 250, 215), (250, 170, 40), (205, 25, 30), (70, 160, 235)
 
 _SQUARE = rectangle(-1, -1, 1, 1)
 _DISC = ellipse(0, 0, 1)
@@ -70,7 +70,7 @@ LAMPS: dict[str, Ornament] = {
 STRIPES: dict[str, Ornament] = {
     "slashes": [
         (np.array([(x, -1), (x + 0.22, -1), (x + 0.52, 1), (x + 0.3, 1)]), paint)
-        for x, paint in zip((-0.5, -0.24, 0.02), ("accent", WHITE, RED), strict=True)
+        for x, paint in zip((-0.5, -0.24, 0.02), (SKY, WHITE, RED), strict=True)
     ],
     "band": [(rectangle(-1, -0.7, 1, 0.3), WHITE), (rectangle(-1, -0.5, 1, 0.1), "accent")],
     "chequer": [
