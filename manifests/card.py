@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 
 from manifests.headers import ManifestHeader
-from manifests.schema import SPLITS, VIEWS, Level
+from manifests.schema import CONFLICT, SPLITS, VIEWS, Level
 from manifests.workspace import Workspace
 
-CONFLICTING = "conflicting labels"
-"""The reason given for a row that was left out because its copy has another label."""
 NO_VIEW = "unknown"
 
 
@@ -178,10 +176,10 @@ def _kept_conflicts(rows: pd.DataFrame) -> list[Conflict]:
 def _left_out_conflicts(
     workspace: Workspace, header: ManifestHeader, twins: pd.DataFrame
 ) -> list[Conflict]:
-    if not header.left_out.get(CONFLICTING):
+    if not header.left_out.get(CONFLICT):
         return []
     rows = workspace.left_out(header.name)
-    rows = _with_twins(rows[rows["reason"] == CONFLICTING], twins)
+    rows = _with_twins(rows[rows["reason"] == CONFLICT], twins)
     rows["copy"] = rows["copy"].fillna(rows["id"])
     rows["label"] = rows["label"].fillna(rows["raw_label"])
     return _conflicts(rows, left_out=True)

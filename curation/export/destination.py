@@ -1,0 +1,89 @@
+"""The folder that an export goes to: never a download, never in use, and whole or empty."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from manifests.errors import MotorpoolError
+from manifests.workspace import Workspace
+
+DRAFT = ".unfinished"
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+
+
+def outside_downloads(workspace: Workspace, destination: Path) -> Path:
+    """`destination` as an absolute path, unless it is in a download."""
+    written = Path(os.path.abspath(destination.expanduser()))  # noqa: PTH100 (keeps links' names)
+    # A link may lead into a download, or from inside one to a class folder kept elsewhere.
+    ways = {path.resolve() for path in (written, *written.parents)}
+    for name, root in workspace.roots().items():
+        root = root.resolve()
+        # Ingest never looks into the workspace, so one kept inside a download is no part of it.
+        own = workspace.root.is_relative_to(root) and workspace.root in ways
+        if not own and any(way.is_relative_to(root) for way in ways):
+            raise MotorpoolError(
+                f"{written} is inside the download {name}, and downloads are never written to.\n"
+                f"Export to a folder outside {root}."
+            )
+    return written
+
+
+@contextmanager
+def filling(destination: Path) -> Iterator[Path]:
+    """Yield a hidden folder, whose contents move up into `destination` if the block succeeds.
+
+    The draft is inside, because `destination` may be a mount point or the current folder.
+    """
+    draft = destination / DRAFT
+    made: list[Path] = []
+    try:
+        _check_unused(destination)
+        made = [path for path in (destination, *destination.parents) if not path.exists()]
+        draft.mkdir(parents=True)  # Of two exports to one folder, the second fails here.
+        try:
+            yield draft
+            _move_up(draft)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        raise MotorpoolError(
+            f"Cannot export to {destination}: {error.strerror or error}.\n"
+            "Choose a folder that you can write to, on a disk with enough room."
+        ) from error
+    finally:
+        for path in made:
+            with suppress(OSError):  # Only an empty folder goes.
+                path.rmdir()
+
+
+def _check_unused(destination: Path) -> None:
+    if not destination.exists():
+        return
+    if not destination.is_dir():
+        raise MotorpoolError(f"{destination} is a file. Name a new or empty folder.")
+    names = sorted({entry.name for entry in destination.iterdir()} - _LITTER)
+    if DRAFT in names:
+        raise MotorpoolError(
+            f"{destination} holds an export that is still running, or was killed.\n"
+            "Wait for it, delete it, or name another folder."
+        )
+    if names:
+        raise MotorpoolError(
+            f"{destination} already holds {names[0]}, and an export never overwrites or joins "
+            "other files.\nName a new or empty folder."
+        )
+
+
+def _move_up(draft: Path) -> None:
+    """Pictures arrive before the files that list them. If one move fails, all are undone."""
+    entries = sorted(draft.iterdir(), key=lambda path: (path.is_file(), path.name == "annotations"))
+    try:
+        for entry in entries:
+            entry.rename(draft.parent / entry.name)
+    except BaseException:
+        for entry in entries:
+            if not entry.exists():
+                (draft.parent / entry.name).rename(entry)
+        raise

@@ -1,0 +1,80 @@
+"""Copying pictures so that any loader sees what motorpool sees: upright, 8-bit RGB."""
+
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+from PIL import ExifTags
+
+from manifests import digests
+from manifests.pictures import identify, open_picture
+from manifests.progress import bar
+
+FOLDER = "images"
+_SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png"}
+_PNG_DEPTH = 24  # The byte that holds a PNG's bits per channel. Pillow calls 16-bit colour "RGB".
+_BATCH = 32
+
+
+def once_each(rows: pd.DataFrame) -> pd.Series:
+    """A place in `images/` for each picture, named after the first vehicle in it."""
+    return f"{FOLDER}/" + rows.groupby(["source", "path"], sort=False)["id"].transform("first")
+
+
+def copy(rows: pd.DataFrame, places: pd.Series, roots: Mapping[str, Path], to: Path) -> pd.Series:
+    """Write each row's picture at its place under `to`. Returns the places with their suffixes."""
+    wanted = rows[["source", "path", "digest"]].assign(place=places).drop_duplicates("place")
+    jobs = list(zip(*(wanted[column].tolist() for column in wanted), strict=True))
+    for folder in {place.rpartition("/")[0] for *_, place in jobs}:
+        (to / folder).mkdir(parents=True, exist_ok=True)
+
+    def copy_batch(batch: Sequence[tuple[str, ...]]) -> list[str]:
+        return [
+            place + _copy(roots[source] / path, digest, f"{to}/{place}")
+            for source, path, digest, place in batch
+        ]
+
+    files: list[str] = []
+    batches = (jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH))
+    # Reading, hashing, decoding and writing all release the interpreter's lock.
+    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+    try:
+        with bar("Exporting", len(jobs)) as progress:
+            for written in pool.map(copy_batch, batches):
+                files += written
+                progress.update(len(written))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return places.map(pd.Series(files, index=wanted["place"]))
+
+
+def _copy(picture: Path, digest: str, stem: str) -> str:
+    """Write one picture, and return the suffix that fits its content."""
+    if plain := _plain(picture, digest):
+        data, suffix = plain
+        Path(stem + suffix).write_bytes(data)
+        return suffix
+    image = open_picture(picture, digest)  # Also what reports a missing or changed file.
+    image.info.clear()  # Its orientation and colour profile were those of the stored pixels.
+    image.save(stem + ".png", compress_level=1)
+    return ".png"
+
+
+def _plain(picture: Path, digest: str) -> tuple[bytes, str] | None:
+    """The bytes and suffix of an unchanged picture that every loader reads alike."""
+    with suppress(Exception):  # Whatever is odd about it, decoding it is the safe way.
+        data = picture.read_bytes()
+        image = identify(data)
+        if (
+            image.format in _SUFFIXES
+            and image.mode == "RGB"
+            and not image.has_transparency_data
+            and (image.format != "PNG" or data[_PNG_DEPTH] == 8)
+            and image.getexif().get(ExifTags.Base.Orientation, 1) not in range(2, 9)
+            and digests.of_bytes(data) == digest
+        ):
+            return data, _SUFFIXES[image.format]
+    return None
