@@ -3,38 +3,37 @@
 from pathlib import Path
 from typing import Any
 
-from manifests.errors import MotorpoolError
+from curation.sources.layouts import altered
 from manifests.schema import Box
 
 
-def load(path: Path, variable: str) -> Any:
-    """One variable of a .mat file, as scipy gives it. `cells` and `structs` unwrap it."""
+def _load(path: Path, variable: str) -> Any:
     from scipy.io import loadmat
 
     try:
         found = loadmat(path, variable_names=[variable])
     except Exception as error:  # scipy raises many kinds on damaged files.
-        raise MotorpoolError(
-            f"{path} cannot be read as a MATLAB file ({error}).\n"
-            "Download or unpack it again, then run `motorpool ingest` again."
-        ) from error
+        raise altered(path, f"cannot be read as a MATLAB file: {error}") from error
     if variable not in found:
-        raise _not_the_file(path, f"has no variable `{variable}`")
+        raise altered(path, f"has no variable `{variable}`")
     return found[variable]
 
 
 def cells(path: Path, variable: str) -> list[Any]:
     """A cell array's values, row by row. An empty cell is None."""
-    return [_plain(cell) for cell in load(path, variable).flat]
+    array = _load(path, variable)
+    if array.dtype != object:
+        raise altered(path, f"does not hold `{variable}` as a cell array")
+    return [_plain(cell) for cell in array.flat]
 
 
 def structs(path: Path, variable: str, required: tuple[str, ...]) -> list[dict[str, Any]]:
     """A struct array's elements, each by field name."""
-    array = load(path, variable)
+    array = _load(path, variable)
     fields = array.dtype.names or ()
     for field in required:
         if field not in fields:
-            raise _not_the_file(path, f"has no field `{field}` in `{variable}`")
+            raise altered(path, f"has no field `{field}` in `{variable}`")
     return [{field: _plain(struct[field]) for field in fields} for struct in array.flat]
 
 
@@ -46,10 +45,3 @@ def box(x1: float, y1: float, x2: float, y2: float) -> Box:
 def _plain(cell: Any) -> Any:
     # item() gives Python's own numbers: arithmetic on a uint8 corner would wrap round.
     return cell.item() if cell.size == 1 else None
-
-
-def _not_the_file(path: Path, cause: str) -> MotorpoolError:
-    return MotorpoolError(
-        f"{path} {cause}, so it is not the file that the dataset publishes under that name.\n"
-        "Put the original back, then run `motorpool ingest` again."
-    )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from curation.sources import matlab
-from curation.sources.layouts import incomplete, pictures_under, stands_alone
+from curation.sources.layouts import altered, class_name, incomplete, pictures_under, stands_alone
 from curation.sources.listing import Folder, is_picture
 from curation.sources.records import Metadata, Note, Official, Record, Reject, Vehicle
 from manifests.documents import read_text
@@ -144,9 +144,8 @@ def _read_list(path: Path, split: Split, names: list[str]) -> Iterator[_Annotati
         try:
             struct = dict(zip((*_CORNERS, "class"), map(int, numbers), strict=True))
         except ValueError as error:
-            raise MotorpoolError(
-                f"{path}, line {number}: expected `name,x1,y1,x2,y2,class`, not {line[:80]!r}.\n"
-                "Put the original back, then run `motorpool ingest` again."
+            raise altered(
+                path, f"has {line[:80]!r} on line {number}, not a name, four corners and a class"
             ) from error
         yield _annotation({"fname": name, **struct}, "fname", split, names, path)
 
@@ -154,14 +153,8 @@ def _read_list(path: Path, split: Split, names: list[str]) -> Iterator[_Annotati
 def _annotation(
     struct: dict[str, Any], key: str, split: Split, names: list[str], path: Path
 ) -> _Annotation:
-    name, label = _name(str(struct[key])), None
-    if "class" in struct:
-        if struct["class"] not in range(1, len(names) + 1):
-            raise MotorpoolError(
-                f"{path} gives {name} the class {struct['class']}, but the classes are numbered "
-                f"1 to {len(names)}.\nPut the original back, then run `motorpool ingest` again."
-            )
-        label = names[int(struct["class"]) - 1]
+    name = _name(str(struct[key]))
+    label = class_name(names, struct["class"], path, name) if "class" in struct else None
     corners = [struct[corner] for corner in _CORNERS]
     return _Annotation(name, split, label, None if None in corners else matlab.box(*corners))
 
