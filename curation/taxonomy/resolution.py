@@ -66,7 +66,7 @@ class Taxonomy:
         reading = scope.whole_label(label, words)
         final = reading is not None
         if reading is None and kind is None:
-            reading = self._verbatim.get(label.strip())
+            reading = self._verbatim.get(" ".join(label.replace("/", " ").split()))
         reading = reading or scope.rules.read(words)
         if reading and not reading.listed and label.count("/") > 1:
             reading = self._nested(label, scope) or reading
@@ -75,7 +75,9 @@ class Taxonomy:
 
         named = {_YEARS[word] for word in reading.spare if word in _YEARS}
         own_year = named.pop() if len(named) == 1 else None
-        market = self._markets.get(kind or "") or ("china" if _CHINESE.search(label) else None)
+        market = None
+        if len(reading.meanings) > 1 and not reading.from_abroad:
+            market = "china" if _CHINESE.search(label) else self._markets.get(kind or "")
         resolutions = []
         for given in years:
             year = given or own_year

@@ -22,6 +22,11 @@ class Reading(NamedTuple):
     """The words that name neither make nor model; the year is among them."""
     listed: bool
 
+    @property
+    def from_abroad(self) -> bool:
+        """Whether the label says that this is not the car of the source's own market."""
+        return any(_roles().get(word) == "market" for word in self.spare)
+
 
 @dataclass
 class Rules:
@@ -113,7 +118,7 @@ class Rules:
             rest = words[start : start + LONGEST_NAME]
             for length, key in _starts(rest):
                 if _role(key) and (length == 1 or not key.isdigit()):
-                    spare += rest[:length]
+                    spare += (key,)
                     break
                 again = self.meanings(make, key)
                 if again and again[-1] == meanings[-1]:
