@@ -25,7 +25,7 @@ STORED_BOXES = True
 
 _SIDES: tuple[Split, ...] = ("train", "test")
 _NUMBERED = ("cars_train", "cars_test", "car_ims")
-_DEVKITS = ("devkit/", "car_devkit/devkit/", "car_devkit/", "devkit/devkit/", "")
+_DEVKITS = ("devkit/", "car_devkit/devkit/", "car_devkit/", "devkit/devkit/")
 _MERGED = "cars_annos.mat"
 _TEST_LABELS = "cars_test_annos_withlabels.mat"
 _CORNERS = ("bbox_x1", "bbox_y1", "bbox_x2", "bbox_y2")
@@ -43,12 +43,14 @@ class _Annotation:
 def recognises(root: Folder) -> bool:
     if _is_numbered(root):
         return True  # Pictures apart from their labels: `read` says so.
+    if _has_kaggle_lists(root):
+        return stands_alone(root, (*_NUMBERED, "car_data", *_SIDES))
     marked = (
         any(_is_numbered(folder) for folder in root.folders.values())
-        or _has_kaggle_lists(root)
-        or any(_find(root, name) for name in (_MERGED, "cars_meta.mat", "cars_train_annos.mat"))
+        or root.has(_MERGED)
+        or any(root.has(f"{devkit}cars_meta.mat") for devkit in _DEVKITS)
     )
-    return marked and stands_alone(root, (*_NUMBERED, "car_data", *_SIDES))
+    return marked and stands_alone(root, _NUMBERED)
 
 
 def read(root: Folder) -> Iterator[Record]:
@@ -70,7 +72,7 @@ def read(root: Folder) -> Iterator[Record]:
         raise incomplete(root, "pictures in cars_train/, cars_test/ or car_ims/")
     for prefix, folder in root.walk():
         for name in folder.files:
-            if _METADATA.fullmatch(name) or (prefix in _DEVKITS[:-1] and not is_picture(name)):
+            if _METADATA.fullmatch(name) or (prefix in _DEVKITS and not is_picture(name)):
                 yield Metadata(prefix + name)
 
 
@@ -179,7 +181,7 @@ def _join(
 
 
 def _find(root: Folder, name: str) -> str | None:
-    return next((devkit + name for devkit in _DEVKITS if root.has(devkit + name)), None)
+    return next(filter(root.has, (place + name for place in (*_DEVKITS, ""))), None)
 
 
 def _has_pictures(root: Folder, path: str) -> bool:

@@ -21,8 +21,21 @@ CREDIT = Credit(title="A table of the user's own", terms="Not stated.")
 
 _NAMES = ("make", "model", "label")
 _SIZED = ("x", "y", "width", "height")
+_PREFIXED = tuple(f"box_{name}" for name in _SIZED)
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
-_FACTS = ("year", "view", "body", "track", "drive", "camera", "split", "box", *_SIZED, *_CORNERS)
+_FACTS = (
+    "year",
+    "view",
+    "body",
+    "track",
+    "drive",
+    "camera",
+    "split",
+    "box",
+    *_SIZED,
+    *_PREFIXED,
+    *_CORNERS,
+)
 # Not applied to names: NA is a Mazda.
 _BLANKS = ("na", "n/a", "#n/a", "nan", "none", "null", "unknown", "-", "?")
 _VIEWS: dict[str, View] = {view: view for view in VIEWS} | {"frontal": "front", "back": "rear"}
@@ -162,6 +175,8 @@ def _box(row: Row) -> Box | None:
     elif any(name in row for name in _CORNERS):
         column, (left, top, right, bottom) = "xmax", _numbers(row, _CORNERS)
         numbers = [left, top, right - left, bottom - top]
+    elif any(name in row for name in _PREFIXED):
+        column, numbers = "box_width", _numbers(row, _PREFIXED)
     elif "x" in row or "y" in row:  # Without these, width and height are the picture's.
         column, numbers = "width", _numbers(row, _SIZED)
     else:

@@ -1,7 +1,6 @@
 """Each published form, and its rows' classes. The work is per class, and never per row."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -84,12 +83,10 @@ def select(name: str, vehicles: pd.DataFrame) -> Selection:
         partial += _differences(SUBSETS[kind], kept, own)
         if is_fusion:
             classes, unmatched = fusion.assign(form.level, kind, kept)
-            names = _shared_names(fusion.classes(form.level), form.level, None)
             partial += unmatched
         else:
-            classes = {folder: getattr(lineage, form.level) for folder, lineage in kept.items()}
-            names = _shared_names(set(classes.values()), form.level, kind)
-        labels |= {(kind, folder): names[own_name] for folder, own_name in classes.items()}
+            classes = _classes(kept, form.level, kind)
+        labels |= {(kind, folder): label for folder, label in classes.items()}
 
     pictures: Counter[str] = Counter()
     for key, size in sizes.items():
@@ -102,22 +99,29 @@ def select(name: str, vehicles: pd.DataFrame) -> Selection:
     )
 
 
-def _shared_names(classes: Iterable[str], level: Level, kind: str | None) -> dict[str, str]:
-    """Give classes the taxonomy's names, so that other manifests' classes match them.
+def _classes(kept: dict[str, Lineage], level: Level, kind: str) -> dict[str, str]:
+    """Each folder's class, under the taxonomy's name so that other manifests' classes match it.
 
     Classes that the taxonomy would merge, such as bmw_325i and bmw_328i, keep their own names.
     """
+    classes = {folder: getattr(lineage, level) for folder, lineage in kept.items()}
+    if level == "source":
+        return classes
     names = taxonomy.load()
-    canonical = {}
-    for own in classes:
-        car = names.resolve(own, kind=kind)
-        model = f"{car.make} {car.model}" if car.model else None
-        canonical[own] = {"make": car.make, "model": model}.get(level)
+    votes: dict[str, Counter[str | None]] = {}
+    # A make is named by its models: CompCars' SAAB, by its D70, is not Saab.
+    for own, model in sorted({(classes[folder], kept[folder].model) for folder in kept}):
+        car = names.resolve(model, kind=kind)
+        name = car.make if level == "make" else car.model and f"{car.make} {car.model}"
+        votes.setdefault(own, Counter())[name] += 1
+    canonical = {own: counter.most_common(1)[0][0] for own, counter in votes.items()}
     uses = Counter(canonical.values())
-    return {
-        own: name if name and uses[name] == 1 and name not in canonical else own
+    renamed = {
+        own: name
         for own, name in canonical.items()
+        if name and uses[name] == 1 and name not in canonical
     }
+    return {folder: renamed.get(own, own) for folder, own in classes.items()}
 
 
 def _differences(subset: Subset, kept: dict[str, Lineage], sizes: Sizes) -> list[str]:

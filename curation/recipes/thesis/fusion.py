@@ -1,7 +1,8 @@
 """Which of a source's classes the thesis puts in each class of Fusion (its section 4.2.2).
 
-The tables have a row per class and a column per source, whose members are parted by ";". A member
-of Frontal-103 is `POSITION=NAME`: its place in the thesis's sorted list, and its name if published.
+The tables have a row per class, under the taxonomy's name and the thesis's, and a column per
+source, whose members are parted by ";". A member of Frontal-103 is `POSITION=NAME`: its place in
+the thesis's sorted list, and its name if that was published.
 """
 
 import re
@@ -14,10 +15,6 @@ from curation.sources import frontal103
 
 _TABLES = {"make": "fusion_makers.csv", "model": "fusion_models.csv"}
 _SHOWN = 6
-
-
-def classes(level: str) -> list[str]:
-    return [row["class"] for row in table(_TABLES[level])]
 
 
 def assign(level: str, kind: str, kept: dict[str, Lineage]) -> tuple[dict[str, str], list[str]]:
