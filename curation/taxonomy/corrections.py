@@ -1,53 +1,18 @@
-"""The user's `taxonomy.csv`, laid over the shipped tables."""
+"""The user's rows, laid over the shipped tables."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from curation.taxonomy import shipped
 from curation.taxonomy.rules import Reading, Rules
-from curation.taxonomy.shipped import Meaning
+from curation.taxonomy.shipped import Meaning, Meanings
 from curation.taxonomy.spelling import Words, key_of, words_of
+from curation.taxonomy.user_rows import UserRow
 from curation.taxonomy.years import valid_year
 from manifests.errors import MotorpoolError
 
-
-@dataclass(frozen=True)
-class Correction:
-    path: Path
-    line: int
-    label: str
-    make: str
-    model: str | None
-    source: str | None
-
-
-def read(path: Path) -> list[Correction]:
-    from manifests import spreadsheets
-
-    if path.is_file() and path.stat().st_size == 0:
-        return []
-    table = spreadsheets.read(path, ["label", "make", "model"], ["source"])
-    for column in ("label", "model"):
-        spreadsheets.refuse_dates(table, column, path)
-    corrections = []
-    for line, *cells in table.fillna("").itertuples():
-        label, make, model, source = (" ".join(cell.split()) for cell in cells)
-        if (label.casefold(), make.casefold()) == ("label", "make"):
-            continue
-        if not key_of(make):
-            raise MotorpoolError(
-                f"{path}, line {line}: the row has no make.\nFill it in, or delete the row."
-            )
-        if model and not key_of(model):
-            raise MotorpoolError(
-                f"{path}, line {line}: the model {model!r} has no letter or digit.\n"
-                "Leave the cell empty if the label names only a make."
-            )
-        label = label or f"{make} {model}"
-        corrections.append(Correction(path, line, label, make, model or None, source or None))
-    return corrections
+Claim = tuple[UserRow, Meaning]
 
 
 @dataclass
@@ -57,8 +22,10 @@ class CorrectedRules:
     rules: Rules = field(default_factory=Rules)
     labels: dict[str, Meaning] = field(default_factory=dict)
     """By whole label."""
-    renamed: dict[tuple[str, str | None], Meaning] = field(default_factory=dict)
-    """By shipped model, so that all its other names follow."""
+    renamed_makes: dict[str, str] = field(default_factory=dict)
+    """Applied last, so that a renamed make keeps its models."""
+    renamed_models: dict[Meaning, Meaning] = field(default_factory=dict)
+    """Applied last, so that a model's other names follow it."""
     spellings: dict[tuple[str, str], str] = field(default_factory=dict)
     """The user's own models, by make and key."""
 
@@ -66,97 +33,128 @@ class CorrectedRules:
         """The user's word on this very label, else on the label less its year."""
         if not self.labels:
             return None
-        years = tuple(word for word in words if valid_year(word))
         if meaning := self.labels.get(_label_key(label, words)):
-            named = words_of(meaning.model or "")
-            return Reading((meaning,), tuple(year for year in years if year not in named), True)
-        undated = tuple(word for word in words if word not in years)
-        meaning = self.labels.get(_label_key(label, undated))
+            return Reading((meaning,), _years(words, meaning), True)
+        years = _years(words)
+        meaning = self.labels.get(_label_key(label, tuple(w for w in words if w not in years)))
         # A row for a make alone must not swallow the Peugeot 2008.
         return Reading((meaning,), years, True) if meaning and meaning.model else None
 
-    def add(self, corrections: Sequence[Correction]) -> None:
+    def final_name(self, meaning: Meaning) -> tuple[str, str | None]:
+        if self.renamed_models and not meaning.final:
+            meaning = self.renamed_models.get(Meaning(meaning.make, meaning.model), meaning)
+        return self.renamed_makes.get(meaning.make, meaning.make), meaning.model
+
+    def add(self, rows: Sequence[UserRow]) -> None:
         """Add rows that must agree with each other, and that override those added before."""
-        makes = self._add_makes(corrections)
-        meanings = [self._meaning(row, makes[key_of(row.make)]) for row in corrections]
-        for meaning in meanings:
-            if meaning.model and not self._shipped_name(meaning.make, meaning.model):
-                self._own(meaning.make)[key_of(meaning.model)] = (meaning,)
-        claims: dict[tuple[str | None, str], tuple[Correction, Meaning]] = {}
-        for row, meaning in zip(corrections, meanings, strict=True):
+        makes = self._add_makes(rows)
+        self._add_models(rows, makes)
+        meanings = [self._meaning(row, makes[row.make]) for row in rows]
+        claims: dict[tuple[str | None, str], Claim] = {}
+        for row, meaning in zip(rows, meanings, strict=True):
             words = words_of(row.label)
             make, rest = self._split(words)
-            key = _label_key(row.label, rest)
-            _refuse_contradiction(*claims.setdefault((make, key), (row, meaning)), row, meaning)
+            if make and not rest and not row.model:
+                continue
+            claim = (row, meaning)
+            _refuse_contradiction(
+                claims.setdefault((make, _label_key(row.label, rest)), claim), claim
+            )
             self.labels[_label_key(row.label, words)] = meaning
-            if make and rest:
+            if make and rest and not _years(rest, meaning):
                 self._own(make)["".join(rest)] = (meaning,)
-                if name := self._shipped_name(make, "".join(rest)):
-                    self.renamed[make, name] = meaning
-        for row, meaning in zip(corrections, meanings, strict=True):
+                name = shipped.model_spellings(make).get("".join(rest))
+                if name and not row.source:
+                    self.renamed_models[Meaning(make, name)] = meaning
+        for row, meaning in zip(rows, meanings, strict=True):
             if meaning.model:
-                name = (meaning.make, _label_key(meaning.model, words_of(meaning.model)))
-                _refuse_chain(row, meaning, *claims.get(name, (row, meaning)))
+                name_key = _label_key(meaning.model, words_of(meaning.model))
+                _refuse_chain((row, meaning), claims.get((meaning.make, name_key)))
 
-    def _add_makes(self, corrections: Sequence[Correction]) -> dict[str, str]:
-        """Learn new makes and new names of makes. Returns what each make cell stands for."""
+    def _add_makes(self, rows: Sequence[UserRow]) -> dict[str, str]:
+        """Learn new makes and new names of makes. Returns the make that each make cell means."""
         known = self.rules.makes
-        for row in corrections:
-            key = key_of(row.make)
-            declared = key_of(row.label) == key and key_of(known.get(key, "")) != key
-            if key not in known or (declared and not row.model):
-                known[key] = row.make
-        makes = {key_of(row.make): known[key_of(row.make)] for row in corrections}
-        aliases = [
-            row
-            for row in corrections
-            if not row.model and key_of(row.label) and self._could_be_make(words_of(row.label))
-        ]
-        claims: dict[str, tuple[Correction, Meaning]] = {}
-        for row in aliases:
-            key, meaning = key_of(row.label), Meaning(makes[key_of(row.make)], None)
-            _refuse_contradiction(*claims.setdefault(key, (row, meaning)), row, meaning)
-            replaced = known.get(key)
-            if replaced and key_of(replaced) == key:
-                for names in (known, self.rules.borrowed, self.rules.implied):
-                    names.update({k: meaning.make for k, v in names.items() if v == replaced})
-            known[key] = meaning.make
+        naming = [row for row in rows if not row.model and self._could_be_make(row.label)]
+        renaming = [row for row in naming if _is_own_name(row.label, known)]
+        for row in sorted(renaming, key=lambda row: key_of(row.label)):
+            known.setdefault(key_of(row.make), known[key_of(row.label)])
+        for row in naming:
+            if key_of(row.label) == key_of(row.make) and row not in renaming:
+                known[key_of(row.make)] = row.make
+        for name in sorted(row.make for row in rows):
+            known.setdefault(key_of(name), name)
+        makes = {row.make: known[key_of(row.make)] for row in rows}
+
+        claims: dict[str, Claim] = {}
+        for row in naming:
+            key, make = key_of(row.label), makes[row.make]
+            if row not in renaming:
+                known[key] = make
+            elif make != known[key]:
+                self.renamed_makes[known[key]] = make
+            elif row.make.casefold() != make.casefold():
+                make = self.renamed_makes[known[key]] = row.make
+            claim = (row, Meaning(make, None))
+            _refuse_contradiction(claims.setdefault(key, claim), claim)
             self.rules.borrowed.pop(key, None)
-        for row in corrections:
-            meaning = Meaning(makes[key_of(row.make)], None)
-            _refuse_chain(row, meaning, *claims.get(key_of(meaning.make), (row, meaning)))
+        for row in renaming:
+            if makes[row.make] != known[key_of(row.label)]:
+                _refuse_chain(claims[key_of(row.label)], claims.get(key_of(makes[row.make])))
         return makes
 
-    def _could_be_make(self, words: Words) -> bool:
-        make, rest = self.rules.split_make(words)
-        return not rest if make else not "".join(words).isdigit()
+    def _could_be_make(self, label: str) -> bool:
+        make, rest = self.rules.split_make(words_of(label))
+        return not rest if make else bool(key_of(label).strip("0123456789"))
 
-    def _meaning(self, row: Correction, make: str) -> Meaning:
+    def _add_models(self, rows: Sequence[UserRow], makes: dict[str, str]) -> None:
+        """Learn the models that the tables lack.
+
+        Another name of a shipped model (Magotan) means that model (Passat), unless the row's label
+        gives that model already. Such a row can only be there to split it off.
+        """
+        new = []
+        for row in rows:
+            make = makes[row.make]
+            model = _model_cell(row, make)
+            if model and key_of(model) not in shipped.model_spellings(make):
+                other = shipped.meanings(make, key_of(model)) or ()
+                now = self.rules.read(words_of(row.label))
+                if not (other and other[-1].model) or (now and now.meanings[-1] == other[-1]):
+                    new.append((make, model))
+        for make, model in sorted(new):
+            spelling = self.spellings.setdefault((make, key_of(model)), model)
+            self._own(make)[key_of(model)] = (Meaning(make, spelling, final=True),)
+
+    def _meaning(self, row: UserRow, make: str) -> Meaning:
         """The row's make and model, in the spelling that other labels get."""
-        if row.model is None:
-            return Meaning(make, None)
-        model = re.sub(rf"(?i)^(?:{re.escape(make)}|{re.escape(row.make)}) (?=\w)", "", row.model)
-        if name := self._shipped_name(make, row.model) or self._shipped_name(make, model):
-            return Meaning(make, name)
-        # Another name of a shipped model means that model, unless the label gives that model
-        # already: then the row can only be there to split it off.
-        if other := shipped.meanings(make, key_of(model)):
-            now = self.rules.read(words_of(row.label))
-            if other[-1].model and not (now and set(now.meanings) & set(other)):
-                return Meaning(other[-1].make, other[-1].model)
-        return Meaning(make, self.spellings.setdefault((make, key_of(model)), model))
+        key = key_of(_model_cell(row, make))
+        model = shipped.model_spellings(make).get(key) or self.spellings.get((make, key))
+        if key and not model and (other := shipped.meanings(make, key)):
+            make, model = other[-1].make, other[-1].model
+        return Meaning(make, model, final=True)
 
     def _split(self, words: Words) -> tuple[str | None, Words]:
         make, rest = self.rules.split_make(words)
         again, model = self.rules.split_make(rest)
         return make, model if make and again == make and model else rest
 
-    def _own(self, make: str) -> dict[str, shipped.Meanings]:
+    def _own(self, make: str) -> dict[str, Meanings]:
         return self.rules.own_models.setdefault(make, {})
 
-    @staticmethod
-    def _shipped_name(make: str, model: str) -> str | None:
-        return shipped.model_spellings(make).get(key_of(model))
+
+def _is_own_name(label: str, makes: dict[str, str]) -> bool:
+    return key_of(makes.get(key_of(label), "")) == key_of(label)
+
+
+def _model_cell(row: UserRow, make: str) -> str:
+    """The model, less the make if it is repeated."""
+    return re.sub(rf"(?i)^(?:{re.escape(make)}|{re.escape(row.make)}) (?=\w)", "", row.model or "")
+
+
+def _years(words: Words, meaning: Meaning | None = None) -> Words:
+    """The words that are years, and no part of the model's name."""
+    name = key_of(meaning.model or "") if meaning else ""
+    return tuple(word for word in words if valid_year(word) and word not in name)
 
 
 def _label_key(label: str, words: Words) -> str:
@@ -168,7 +166,8 @@ def _named(meaning: Meaning) -> str:
     return f"{meaning.make} {meaning.model}" if meaning.model else meaning.make
 
 
-def _refuse_contradiction(first: Correction, was: Meaning, row: Correction, now: Meaning) -> None:
+def _refuse_contradiction(earlier: Claim, claim: Claim) -> None:
+    (first, was), (row, now) = earlier, claim
     if was != now:
         raise MotorpoolError(
             f"{row.path}, line {row.line}: {row.label!r} is {_named(now)} here, but line "
@@ -177,7 +176,8 @@ def _refuse_contradiction(first: Correction, was: Meaning, row: Correction, now:
         )
 
 
-def _refuse_chain(row: Correction, target: Meaning, other: Correction, moved: Meaning) -> None:
+def _refuse_chain(claim: Claim, onward: Claim | None) -> None:
+    (row, target), (other, moved) = claim, onward or claim
     if target != moved:
         raise MotorpoolError(
             f"{row.path}, line {row.line}: {row.label!r} becomes {_named(target)}, which line "

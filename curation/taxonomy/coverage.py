@@ -113,7 +113,7 @@ def _open(workspace: Workspace) -> tuple[Taxonomy, dict[str, str]]:
 
     taxonomy = load(workspace.taxonomy_file)
     kinds = {name: source.kind for name, source in sorted(workspace.settings().sources.items())}
-    for row in taxonomy.corrections:
+    for row in taxonomy.user_rows:
         if row.source and row.source not in kinds:
             message = "%s, line %d, has no effect: the workspace has no source named %r."
             log.warning(message, row.path, row.line, row.source)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from curation.taxonomy import corrections, shipped
-from curation.taxonomy.corrections import CorrectedRules, Correction
+from curation.taxonomy import shipped, user_rows
+from curation.taxonomy.corrections import CorrectedRules
 from curation.taxonomy.rules import Reading
 from curation.taxonomy.shipped import Meaning
 from curation.taxonomy.spelling import key_of, words_of
+from curation.taxonomy.user_rows import UserRow
 from curation.taxonomy.years import YEARS
 
 _YEARS = {str(year): year for year in YEARS}
@@ -30,8 +31,8 @@ class Resolution:
 class Taxonomy:
     """The shipped tables with the user's corrections on top."""
 
-    def __init__(self, rows: Sequence[Correction] = ()) -> None:
-        self.corrections = tuple(rows)
+    def __init__(self, rows: Sequence[UserRow] = ()) -> None:
+        self.user_rows = tuple(rows)
         self._markets = {row["kind"]: row["market"] for row in shipped.rows("markets")}
         self._verbatim = {
             row["label"]: Reading((Meaning(row["make"], row["model"] or None),), (), True)
@@ -64,7 +65,6 @@ class Taxonomy:
         scope = self._scopes.get(source) or self._scopes[None]
         words = words_of(label)
         reading = scope.whole_label(label, words)
-        final = reading is not None
         if reading is None and kind is None:
             reading = self._verbatim.get(" ".join(label.replace("/", " ").split()))
         reading = reading or scope.rules.read(words)
@@ -82,9 +82,8 @@ class Taxonomy:
         for given in years:
             year = given or own_year
             meaning = next(each for each in reading.meanings if each.holds(market, year))
-            if not final:
-                meaning = scope.renamed.get((meaning.make, meaning.model), meaning)
-            resolutions.append(Resolution(label, meaning.make, meaning.model, year, reading.listed))
+            make, model = scope.final_name(meaning)
+            resolutions.append(Resolution(label, make, model, year, reading.listed))
         return resolutions
 
     def is_make(self, name: str) -> bool:
@@ -94,22 +93,25 @@ class Taxonomy:
     def classes(self) -> dict[str, list[str]]:
         """Every listed make, with its listed models."""
         scope = self._scopes[None]
-        classes = {make: [*shipped.model_spellings(make).values()] for make in self._makes()}
-        for (make, _), model in scope.spellings.items():
-            classes[make].append(model)
-        return classes
-
-    def _makes(self) -> list[str]:
-        return sorted(set(self._scopes[None].rules.makes.values()))
+        classes: dict[str, set[str]] = {}
+        for make in set(scope.rules.makes.values()):
+            own = [meanings[-1] for meanings in scope.rules.own_models.get(make, {}).values()]
+            listed = [Meaning(make, model) for model in shipped.model_spellings(make).values()]
+            for final, model in map(scope.final_name, [Meaning(make, None), *listed, *own]):
+                classes.setdefault(final, set()).update([model] if model else [])
+        return {make: sorted(models) for make, models in sorted(classes.items())}
 
     @staticmethod
     def _nested(label: str, scope: CorrectedRules) -> Reading | None:
-        """In `Make/Model/more`, folders that add nothing known to the model are passed over."""
+        """In `Make/Model/more`, the further folders are passed over, unless one is a model."""
         folders = label.split("/", 8)
-        if key_of(folders[0]) not in scope.rules.makes:
+        if not (make := scope.rules.makes.get(key_of(folders[0]))):
             return None
         found = None
         for depth in range(len(folders) - 1, 1, -1):
+            last = key_of(folders[depth])
+            if not last.isdigit() and scope.rules.meanings(make, last):
+                break
             reading = scope.rules.read(words_of("/".join(folders[:depth])))
             if reading and reading.meanings[-1].model:
                 dated = tuple(folder for folder in folders[depth:] if folder in _YEARS)
@@ -123,4 +125,4 @@ def load(user_table: Path | None = None) -> Taxonomy:
     """The taxonomy, with the user's table on top if that file exists."""
     if user_table is None or not user_table.exists():
         return Taxonomy()
-    return Taxonomy(corrections.read(user_table))
+    return Taxonomy(user_rows.read(user_table))

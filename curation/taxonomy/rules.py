@@ -1,6 +1,7 @@
 """How the words of a label lead to a make and a model. Nothing here is approximate."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
@@ -12,6 +13,9 @@ from curation.taxonomy.spelling import Words, key_of, stable_name
 
 LONGEST_NAME = 8
 """In words. It bounds the work on a label of any length."""
+
+LONGEST_MAKE = 20
+"""In letters."""
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
@@ -41,16 +45,12 @@ class Rules:
 
     def read(self, words: Words) -> Reading | None:
         """None if the words do not start with a make, after a year or a class number."""
-        start = 0
-        while start < len(words):
-            if reading := self._from_make(words[start:]):
-                if start:
-                    return reading._replace(spare=words[:start] + reading.spare)
-                return reading
-            if not (words[start].isdigit() or _roles().get(words[start]) == "prefix"):
+        for start, word in enumerate(words[:LONGEST_NAME]):
+            if _roles().get("".join(words[start : start + 2])) == "body":  # `mini van` is no Mini
                 break
-            start += 1
-            if start > LONGEST_NAME:
+            if reading := self._from_make(words[start:]):
+                return reading._replace(spare=words[:start] + reading.spare) if start else reading
+            if not (word.isdigit() or _roles().get(word) == "prefix"):
                 break
         return None
 
@@ -68,59 +68,71 @@ class Rules:
         return shipped.meanings(make, key)
 
     def _from_make(self, words: Words) -> Reading | None:
+        makes = []
         for length, key in _starts(words):
             if key in self.borrowed and (found := self._listed(self.borrowed[key], words[length:])):
                 return found
             if key in self.makes:
-                make, rest = self.makes[key], words[length:]
-                return self._listed(make, rest) or self._unlisted(make, rest)
-            if key in self.implied:
-                make = self.implied[key]
-                return self._listed(make, words) or self._unlisted(make, words)
+                makes.append((self.makes[key], words[length:]))
+            elif key in self.implied:
+                makes.append((self.implied[key], words))
+        for make, rest in makes:
+            if found := self._listed(make, rest):
+                return found
+        if makes:
+            return self._unlisted(*makes[0])
         # A make with no space after it counts only before a listed model: `bmw3`, not `minivan`.
-        first = words[0]
-        for cut in range(min(len(first) - 1, 16), 1, -1):
-            glued = self.makes.get(first[:cut])
-            if glued and (found := self._listed(glued, (first[cut:], *words[1:]))):
+        for key, rest in _unglued(words):
+            if key in self.makes and (found := self._listed(self.makes[key], rest)):
+                return found
+            if key in self.implied and (found := self._listed(self.implied[key], words)):
                 return found
         return None
 
-    def _listed(self, make: str, words: Words) -> Reading | None:
+    def _listed(self, make: str, words: Words, skipped: Words = ()) -> Reading | None:
         """The model that the words name, if every word after its name is accounted for."""
-        skipped: Words = ()
-        while words and len(skipped) <= LONGEST_NAME:
-            for length, key in _starts(words):
-                if meanings := self.meanings(make, key):
-                    spare = self._spare(make, meanings, words[length:])
-                    if spare is not None:
-                        return Reading(meanings, skipped + spare, True)
-                    # A shorter name would be another car: Range Rover for Range Rover Sport.
-                    break
-            if not (skip := self._preamble(make, words)):
-                break
-            skipped, words = skipped + words[:skip], words[skip:]
+        if not words or len(skipped) > LONGEST_NAME:
+            return None
+        # The make again comes first: `MINI MINI COUPE` is the Coupe, not a coupe of the Mini.
+        again = self._repeated_make(make, words)
+        if again and (found := self._listed(make, words[again:], (*skipped, make))):
+            return found
+        for length, key in _starts(words):
+            if meanings := self.meanings(make, key):
+                spare = self._spare(make, key, meanings, words[length:])
+                if spare is not None:
+                    return Reading(meanings, skipped + spare, True)
+        if skip := _opening(words):
+            return self._listed(make, words[skip:], skipped + words[:skip])
+        for key, rest in _unglued(words):
+            if self.makes.get(key) == make:
+                return self._listed(make, rest, (*skipped, make))
         return None
 
-    def _preamble(self, make: str, words: Words) -> int:
-        """How many of the first words repeat the make, give a year or say `new`."""
+    def _repeated_make(self, make: str, words: Words) -> int:
+        """How many of the first words name the make again."""
         for length, key in _starts(words):
-            if make in (self.makes.get(key), self.borrowed.get(key)):
+            if self.makes.get(key) == make or self.borrowed.get(key) == make:
                 return length
-            if _roles().get(key) == "prefix":
-                return length
-        return 1 if _YEAR.fullmatch(words[0]) else 0
+        return 0
 
-    def _spare(self, make: str, meanings: Meanings, words: Words) -> Words | None:
+    def _spare(self, make: str, name: str, meanings: Meanings, words: Words) -> Words | None:
         """The words that only describe the model. None if any might name another car."""
         spare: Words = ()
         start = 0
         while start < len(words):
             rest = words[start : start + LONGEST_NAME]
             for length, key in _starts(rest):
-                if _role(key) and (length == 1 or not key.isdigit()):
+                again = self.meanings(make, key)
+                # A number is a year, a payload or an engine, unless it is a model: Peugeot's 3008.
+                model = again and again[-1].model and not _YEAR.fullmatch(key)
+                if _role(key) and not (key.isdigit() and (length > 1 or model)):
+                    # Sport is a trim, but `Discovery 2.0 Sport` may be a Discovery Sport.
+                    longer = self.meanings(make, name + key) if start else None
+                    if longer and longer[-1] != meanings[-1]:
+                        return None
                     spare += (key,)
                     break
-                again = self.meanings(make, key)
                 if again and again[-1] == meanings[-1]:
                     break
             else:
@@ -131,17 +143,35 @@ class Rules:
     def _unlisted(self, make: str, words: Words) -> Reading:
         """Trims stay in the name: in a model that we do not know, they may be part of it."""
         start, end = 0, len(words)
-        while start < end and (skip := self._preamble(make, words[start : start + LONGEST_NAME])):
+        while head := words[start : start + LONGEST_NAME]:
+            if not (skip := self._repeated_make(make, head) or _opening(head)):
+                break
             start += skip
         while start < end and (skip := _ending(words[max(start, end - LONGEST_NAME) : end])):
             end -= skip
-        model = stable_name(words[start:end]) or None
+        model = stable_name("".join(words[start:end]), shipped.model_spellings(make)) or None
         return Reading((Meaning(make, model),), words[:start] + words[end:], model is None)
 
 
 def _starts(words: Words) -> list[tuple[int, str]]:
     """The length and key of each run of first words, longest first."""
     return list(enumerate(accumulate(words[:LONGEST_NAME]), 1))[::-1]
+
+
+def _unglued(words: Words) -> Iterator[tuple[str, Words]]:
+    """Each start of the first word, with what follows it. A last letter alone may be a plural."""
+    first = words[0]
+    longest = len(first) - (1 if first[-1].isdigit() else 2)
+    for cut in range(min(longest, LONGEST_MAKE), 1, -1):
+        yield first[:cut], (first[cut:], *words[1:])
+
+
+def _opening(words: Words) -> int:
+    """How many of the first words give a year or say `new`."""
+    for length, key in _starts(words):
+        if _roles().get(key) == "prefix":
+            return length
+    return 1 if _YEAR.fullmatch(words[0]) else 0
 
 
 def _ending(words: Words) -> int:

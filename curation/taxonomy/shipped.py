@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +22,8 @@ class Meaning:
     model: str | None
     market: str | None = None
     years: range | None = None
+    final: bool = field(default=False, compare=False)
+    """The user's own word, which none of their other rows renames."""
 
     def holds(self, market: str | None, year: int | None) -> bool:
         in_years = self.years is None or (year is not None and year in self.years)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 Words = tuple[str, ...]
 
@@ -32,7 +33,13 @@ def key_of(name: str) -> str:
     return "".join(words_of(name))
 
 
-def stable_name(words: Words) -> str:
-    """A name for a model that no table spells. It depends on the key alone, so has no spaces."""
-    runs = re.findall(r"\d+|\D+", "".join(words))
-    return "".join(run.upper() if len(run) <= 3 else run.capitalize() for run in runs)
+def stable_name(key: str, relatives: Mapping[str, str]) -> str:
+    """A name for a model that no table spells.
+
+    It depends on the key alone, so the only space is after a relative's name: `Silverado EV`.
+    """
+    stems = [stem for stem in relatives if len(stem) > 3 and key.startswith(stem)]
+    stem = max((stem for stem in stems if stem.isalpha()), key=len, default="")
+    runs = re.findall(r"\d+|\D+", key[len(stem) :])
+    rest = "".join(run.upper() if len(run) <= 3 else run.capitalize() for run in runs)
+    return f"{relatives.get(stem, '')} {rest}".strip()
