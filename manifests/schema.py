@@ -83,6 +83,8 @@ LEFT_OUT = pa.schema(
     [("id", TEXT), ("source", TEXT), ("raw_label", TEXT), ("label", TEXT), ("reason", TEXT)]
 )
 
+UNKNOWN = "unknown label"
+"""The reason for leaving out a row whose label names no known make."""
 CONFLICT = "conflicting labels"
 """The reason for leaving out a picture whose copies are in different classes."""
 

@@ -24,7 +24,7 @@ def apply(
     edited = rows[rows["id"].isin(list(decisions))]
     if absent := sorted(decisions.keys() - set(edited["id"])):
         log.warning(
-            "%s has edits to %d rows that are in no source, such as %s. They are kept, not applied.",
+            "%s has edits to %d rows that are in no source, such as %s. They have no effect.",
             *(where, len(absent), absent[0]),
         )
     changes: Changes = {

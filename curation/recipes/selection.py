@@ -12,7 +12,7 @@ from curation.recipes.pool import Pool
 from curation.recipes.recipe import Filter, Recipe
 from manifests.errors import MotorpoolError
 from manifests.headers import PublishedCount
-from manifests.schema import CONFLICT, Level
+from manifests.schema import CONFLICT, UNKNOWN, Level
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def select(name: str, recipe: Recipe, pool: Pool) -> Selection:
     for flag in rows["flag"].dropna().unique():
         sieve.drop(rows["flag"] == flag, flag)
     sieve.drop(labels.isna() & rows["raw_label"].isna(), "no label")
-    sieve.drop(labels.isna() & rows["make"].isna(), "unknown label")
+    sieve.drop(labels.isna() & rows["make"].isna(), UNKNOWN)
     sieve.drop(labels.isna(), "no model")
     if recipe.level == "source":
         sieve.drop(rows["relabelled"], "its source's class was corrected")

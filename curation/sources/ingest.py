@@ -125,7 +125,7 @@ def _passed_over(top: Folder, downloads: list[Download]) -> Iterator[str]:
     for _, folder in top.walk():
         if folder.path not in read:
             if folder.pictures:
-                yield f"{folder.path} has {len(folder.pictures):,} pictures that are in no download."
+                yield f"{folder.path} has {len(folder.pictures):,} pictures in no download."
             for name, reason in folder.unlisted.items():
                 yield f"{folder.path / name} was passed over: {reason}."
 

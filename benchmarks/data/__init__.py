@@ -1,0 +1,1 @@
+"""A manifest's rows and pictures, as models take them."""

@@ -1,0 +1,93 @@
+"""A cache of one array per picture, by digest, shared by every run and safe to delete."""
+
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.lib.format import open_memmap
+
+from manifests.errors import MotorpoolError
+from manifests.files import replacing
+from manifests.progress import bar
+from manifests.workspace import locked
+
+# A stopped job loses one shard's work at most, and each open shard holds a file descriptor.
+_SHARD_ROWS, _MOST_SHARDS = 256, 64
+
+
+class Arrays:
+    """The arrays of some rows, memory-mapped, in the order of those rows."""
+
+    def __init__(self, folder: Path, places: pd.DataFrame) -> None:
+        self._shard, names = pd.factorize(places["shard"])
+        self._row = places["row"].to_numpy()
+        self._shards = [np.load(folder / f"{name}.npy", mmap_mode="r") for name in names]
+        self.shape: tuple[int, ...] = self._shards[0].shape[1:]
+
+    def __len__(self) -> int:
+        return len(self._row)
+
+    def take(self, at: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        if out is None:
+            out = np.empty((len(at), *self.shape), self._shards[0].dtype)
+        shards = [np.asarray(shard) for shard in self._shards]  # Indexing a memmap is slower.
+        for place, (shard, row) in enumerate(zip(self._shard[at], self._row[at], strict=True)):
+            out[place] = shards[shard][row]
+        return out
+
+
+def cached(
+    folder: Path,
+    rows: pd.DataFrame,
+    compute: Callable[[pd.DataFrame], Iterator[np.ndarray]],
+    description: str,
+) -> Arrays:
+    """The arrays of `rows`. `compute` is given those not yet stored, and yields them in batches."""
+    with locked(folder / ".lock"):
+        index = _index(folder)
+        missing = rows[index.index.get_indexer(rows["digest"]) < 0].drop_duplicates("digest")
+        if len(missing):
+            step = max(_SHARD_ROWS, -(-len(missing) // _MOST_SHARDS))
+            with bar(description, len(missing)) as progress:
+                for start in range(0, len(missing), step):
+                    shard = missing[start : start + step]
+                    _write_shard(folder, shard, compute(shard), progress.update)
+            index = _index(folder)
+    return Arrays(folder, index.loc[rows["digest"]])
+
+
+def _index(folder: Path) -> pd.DataFrame:
+    shards = [
+        pd.DataFrame({"digest": path.read_text().split(), "shard": path.stem}).reset_index(
+            names="row"
+        )
+        for path in sorted(folder.glob("*.digests"))
+        if path.with_suffix(".npy").exists()
+    ]
+    index = pd.concat(shards) if shards else pd.DataFrame(columns=["digest", "shard", "row"])
+    return index.drop_duplicates("digest").set_index("digest")
+
+
+def _write_shard(
+    folder: Path,
+    rows: pd.DataFrame,
+    batches: Iterator[np.ndarray],
+    advance: Callable[[int], object],
+) -> None:
+    name, done, shard = uuid.uuid4().hex, 0, None
+    with replacing(folder / f"{name}.npy") as draft:
+        for batch in batches:
+            if shard is None:
+                # Writing to a map on a full disk kills the process, so look first.
+                if shutil.disk_usage(folder).free < 2 * batch[0].nbytes * len(rows):
+                    raise MotorpoolError(f"The disk that holds {folder} is full. Free some space.")
+                shard = open_memmap(draft, "w+", batch.dtype, (len(rows), *batch.shape[1:]))
+            shard[done : done + len(batch)] = batch
+            done += len(batch)
+            advance(len(batch))
+        del shard
+    with replacing(folder / f"{name}.digests") as draft:
+        draft.write_text("\n".join(rows["digest"]))

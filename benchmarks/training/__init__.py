@@ -1,0 +1,1 @@
+"""Runs. Only the methods import torch, so that finished work is found quickly."""

@@ -1,0 +1,154 @@
+"""A run's folder. Its state is read from disk, so a study resumes wherever it stopped."""
+
+import json
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel, ConfigDict
+
+from benchmarks.data.parts import Part, Parts
+from benchmarks.training.config import Config
+from manifests import digests, parquet
+from manifests.documents import did_you_mean, parse, read_text
+from manifests.errors import MotorpoolError
+from manifests.files import write_text
+from manifests.schema import TEXT, Level
+from manifests.workspace import Workspace, locked
+
+TOP = 5
+TRAINED = pa.schema([("id", TEXT), ("digest", TEXT), ("label", TEXT), ("split", TEXT)])
+PREDICTIONS = pa.schema(
+    [
+        ("id", TEXT),
+        ("digest", TEXT),
+        ("labels", pa.list_(TEXT)),
+        ("confidences", pa.list_(pa.float32())),
+    ]
+)
+
+
+class Record(BaseModel):
+    """`config.json`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    config: Config
+    trained_on: str
+    level: Level
+    published: bool
+    classes: tuple[str, ...]
+    rows: int
+    state: Literal["unfinished", "done", "failed"] = "unfinished"
+    error: str | None = None
+    device: str | None = None
+    seconds: float | None = None
+    tests: tuple[str, ...] = ()
+    """What `train` and `evaluate` scored it on, for the report to show."""
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @classmethod
+    def of(cls, workspace: Workspace, config: Config, part: Part) -> "Run":
+        return cls(workspace.runs / digests.of_values(config.identity, part.training_digest)[:12])
+
+    @classmethod
+    def named(cls, workspace: Workspace, name: str) -> "Run":
+        """The run whose id is `name`, or starts with it."""
+        runs = every_run(workspace)
+        matches = [run for run in runs if run.id.startswith(name)]
+        if len(matches) != 1:
+            advice = did_you_mean(name, [run.id for run in matches or runs])
+            raise MotorpoolError(f"{name!r} is not the id of one run. {advice}")
+        return matches[0]
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def weights_file(self) -> Path:
+        return self.folder / "weights.safetensors"
+
+    @property
+    def checkpoint_file(self) -> Path:
+        return self.folder / "checkpoint.pt"
+
+    @property
+    def predictions_file(self) -> Path:
+        return self.folder / "predictions.parquet"
+
+    @property
+    def state(self) -> str:
+        """A record's state, or `not trained`."""
+        return self.record().state if (self.folder / "config.json").exists() else "not trained"
+
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.folder.parent / ".locks" / self.id)
+
+    def record(self) -> Record:
+        path = self.folder / "config.json"
+        try:
+            return parse(Record, json.loads(read_text(path)), path)
+        except json.JSONDecodeError as error:
+            raise MotorpoolError(f"{path} is damaged. Delete its folder to train again.") from error
+
+    def save(self, record: Record, **changes: Any) -> None:
+        text = record.model_copy(update=changes).model_dump_json(indent=2)
+        write_text(self.folder / "config.json", text + "\n")
+
+    def is_stale(self, parts: Parts) -> bool:
+        """Whether its manifest's training rows are no longer those that it trained on."""
+        record = self.record()
+        if not parts.has(record.trained_on):
+            return True
+        return Run.of(parts.workspace, record.config, parts[record.trained_on]) != self
+
+    def save_trained(self, rows: pd.DataFrame) -> None:
+        parquet.write(self.folder / "trained.parquet", parquet.to_table(rows, TRAINED))
+
+    def trained(self) -> pd.DataFrame:
+        return parquet.to_frame(parquet.read(self.folder / "trained.parquet", TRAINED))
+
+    def save_history(self, history: list[dict[str, float]]) -> None:
+        parquet.write(self.folder / "history.parquet", pa.Table.from_pylist(history))
+
+    def predictions(self) -> pa.Table:
+        if not self.predictions_file.exists():
+            return PREDICTIONS.empty_table()
+        return parquet.read(self.predictions_file, PREDICTIONS)
+
+    def add_predictions(
+        self, rows: pd.DataFrame, best: np.ndarray, confidences: np.ndarray
+    ) -> None:
+        """Save each row's likeliest classes, which `best` gives as positions in the class list."""
+        ends = np.arange(len(rows) + 1, dtype=np.int32) * best.shape[1]
+        labels = pa.array(self.record().classes, TEXT).take(best.ravel())
+        ranked = [
+            pa.ListArray.from_arrays(ends, v) for v in (labels, pa.array(confidences.ravel()))
+        ]
+        new = pa.table(
+            [pa.array(rows["id"]), pa.array(rows["digest"]), *ranked], schema=PREDICTIONS
+        )
+        old = self.predictions()
+        old = old.filter(pc.invert(pc.is_in(old["id"], new["id"])))
+        parquet.write(self.predictions_file, pa.concat_tables([old, new]).sort_by("id"))
+
+
+def every_run(workspace: Workspace) -> list[Run]:
+    return [Run(path.parent) for path in sorted(workspace.runs.glob("*/config.json"))]
+
+
+def find_predictions(predictions: pa.Table, rows: pd.DataFrame) -> pa.Array:
+    """For each row, its place in `predictions`; null if it has none, or its picture has changed."""
+    at = pc.index_in(pa.array(rows["id"], TEXT), predictions["id"])
+    same = pc.equal(predictions["digest"].take(at), pa.array(rows["digest"], TEXT))
+    return pc.if_else(same, at, pa.scalar(None, at.type))

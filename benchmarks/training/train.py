@@ -1,0 +1,115 @@
+"""Training a run, and saving its predictions, unless that has been done."""
+
+import importlib
+import shutil
+import time
+from typing import TYPE_CHECKING, Protocol, cast
+
+import pandas as pd
+
+from benchmarks.data.parts import Part
+from benchmarks.training.config import Config, Method
+from benchmarks.training.runs import TOP, Record, Run, find_predictions
+from manifests.errors import MotorpoolError
+from manifests.progress import log
+from manifests.workspace import Workspace
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from torch import Tensor
+
+_METHODS: dict[Method, str] = {
+    "probe": "benchmarks.training.probe",
+    "finetune": "benchmarks.training.finetune",
+}
+
+
+class _Method(Protocol):
+    def fit(self, workspace: Workspace, run: Run, rows: pd.DataFrame) -> None:
+        """Save weights and history. `rows` are `train` and `val` rows, with a class `target`."""
+
+    def logits(self, workspace: Workspace, run: Run, rows: pd.DataFrame) -> "Iterator[Tensor]": ...
+
+
+class RunFailed(MotorpoolError):
+    """Training stopped on an error, which the run's record holds."""
+
+
+def untrainable(part: Part) -> str | None:
+    """Why no run can train on `part`."""
+    if not part.classes:
+        return f"{part.name} has no training rows."
+    if len(part.classes) == 1:
+        return f"{part.name} has one class to train on, so a model could never be wrong."
+    return None
+
+
+def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
+    """The finished run, and whether it was trained now. A failed one is tried again."""
+    if reason := untrainable(part):
+        raise MotorpoolError(reason)
+    run = Run.of(workspace, config, part)
+    with run.locked():
+        if run.state == "done":
+            return run, False
+        log.info("Training run %s on %s: %s", run.id, part.name, config.describe())
+        from benchmarks.models.backbone import NoBackbone
+        from benchmarks.training import device
+
+        record = Record(
+            config=config,
+            trained_on=part.name,
+            level=part.header.level,
+            published=part.header.published,
+            classes=part.classes,
+            rows=len(part.training),
+            device=device.best().describe(),
+        )
+        run.save(record)
+        run.save_trained(part.training)
+        rows = part.training.assign(
+            target=pd.Index(part.classes).get_indexer(part.training["label"])
+        )
+        started = time.monotonic()
+        try:
+            _method(config).fit(workspace, run, rows[rows["target"] >= 0].reset_index(drop=True))
+        except NoBackbone:
+            shutil.rmtree(run.folder)  # It never started, so it is not a failed run.
+            raise
+        except Exception as error:
+            expected = isinstance(error, MotorpoolError)
+            cause = str(error) if expected else f"{type(error).__name__}: {error}"
+            run.save(record, state="failed", error=cause)
+            raise RunFailed(f"Run {run.id} on {part.name} failed. {cause}") from error
+        run.save(record, state="done", seconds=round(time.monotonic() - started, 1))
+    return run, True
+
+
+def predict(workspace: Workspace, run: Run, tests: list[Part]) -> None:
+    """Save predictions for the test rows of the run's classes that have none."""
+    if not tests:
+        return
+    record = run.record()
+    rows = pd.concat([part.test for part in tests], ignore_index=True)
+    rows = rows[rows["label"].isin(record.classes)].drop_duplicates("id")
+    with run.locked():
+        missing = find_predictions(run.predictions(), rows).is_null()
+        rows = rows[missing.to_numpy(zero_copy_only=False)]
+        if rows.empty:
+            return
+        import torch
+
+        tops = [
+            batch.float().softmax(1).topk(min(TOP, len(record.classes)))
+            for batch in _method(record.config).logits(workspace, run, rows)
+        ]
+        confidences, best = (torch.cat(column).cpu().numpy() for column in zip(*tops, strict=True))
+        if pd.isna(confidences).any():
+            run.save(record, state="failed", error="Its predictions are not numbers.")
+            raise RunFailed(f"Run {run.id} failed: its predictions are not numbers.")
+        run.add_predictions(rows, best, confidences)
+
+
+def _method(config: Config) -> _Method:
+    return cast(_Method, importlib.import_module(_METHODS[config.method]))

@@ -1,0 +1,41 @@
+"""The commands that span the whole job."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import motorpool
+from motorpool.commands import words
+from motorpool.commands.options import PATH, model, model_options, prints
+
+
+@click.command()
+@click.argument("downloads", nargs=-1, type=PATH)
+@click.option("--study", default="default", metavar="NAME", help="`default`, `all`, or your own.")
+@model_options
+@prints(words.job)
+def run(workspace: Path | None, downloads: tuple[Path, ...], study: str, **options: Any) -> object:
+    """Do the whole job, from DOWNLOADS to the report.
+
+    Skips what is up to date. With no DOWNLOADS, goes on from the sources as they were last read.
+    """
+    return motorpool.run(*downloads, study=study, workspace=workspace, **model(options))
+
+
+@click.command()
+@prints(words.status)
+def status(workspace: Path | None) -> object:
+    """Show what exists, what is stale and what to do next."""
+    return motorpool.status(workspace=workspace)
+
+
+@click.command()
+@click.argument("folder", default="demo", type=PATH)
+@model_options
+@prints(words.job)
+def demo(workspace: Path | None, folder: Path, **options: Any) -> object:
+    """Draw synthetic cars in FOLDER and run the job on them."""
+    if workspace:
+        raise click.UsageError("The demo makes its own workspace, in FOLDER. Leave out `-w`.")
+    return motorpool.demo(folder, **model(options))
