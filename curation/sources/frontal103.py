@@ -1,6 +1,6 @@
 """Frontal-103: frontal views, with a class per make, model and generation.
 
-No real copy was at hand, so flat and nested class folders are both accepted, and a note says
+Its layout is unverified, so flat and nested class folders are both accepted, and a note says
 where the classes read differ from the published ones.
 """
 
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from curation import taxonomy
+from curation.sources import folders
 from curation.sources.layouts import incomplete
 from curation.sources.listing import Folder
 from curation.sources.records import Note, Record, Reject, Vehicle
@@ -26,10 +27,6 @@ STORED_BOXES = False
 MAKES, MODELS, CLASSES, PICTURES = 103, 1_050, 1_759, 65_433
 
 _NAME = re.compile(r"frontal[-_ ]?103(?!\d)", re.IGNORECASE)
-_NOT_A_CLASS = re.compile(
-    r"(train(ing)?|test(ing)?|val(id(ation)?)?|images?|imgs?|data(set)?)([-_ ]?(set|data))?",
-    re.IGNORECASE,
-)
 # Models of different makes, in spellings that no other collection is likely to have.
 _PECULIAR = re.compile(
     r"A3\(进口\)新能源|ZagatoCoupe|CTSCOUPE|surmax|维达莱斯|Kroraina|electricup!|MINI3-DOOR"
@@ -50,7 +47,7 @@ def recognises(root: Folder) -> bool:
         return False  # A wrapper: the root is further in.
     if _NAME.match(root.name):
         return bool(inside)
-    if all(_NOT_A_CLASS.fullmatch(folder.name) for folder in inside):
+    if all(_is_above_classes(folder.name) for folder in inside):
         inside = [folder for side in inside for folder in side.picture_folders]
     peculiar = sum(any(map(_PECULIAR.search, (top.name, *top.folders))) for top in inside)
     return peculiar >= 4 or (
@@ -105,9 +102,13 @@ def _split_make(name: str) -> tuple[str, str]:
 def _label(prefix: str) -> str:
     """The class folders of a path, less the wrappers and anyone's own split above them."""
     parts = prefix.split("/")[:-1]
-    while parts and (_NAME.match(parts[0]) or _NOT_A_CLASS.fullmatch(parts[0])):
+    while parts and _is_above_classes(parts[0]):
         parts.pop(0)
     return "/".join(parts)
+
+
+def _is_above_classes(name: str) -> bool:
+    return bool(_NAME.match(name)) or name.lower() in folders.SPLITS or folders.is_wrapper(name)
 
 
 def _differences(labels: list[str]) -> Iterator[Note]:

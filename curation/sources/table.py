@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from curation import taxonomy
+from curation.sources import folders
 from curation.sources.records import Note, Official, Record, Vehicle
 from manifests import spreadsheets
 from manifests.errors import MotorpoolError
 from manifests.headers import Credit
-from manifests.schema import VIEWS, Box, Split, View
+from manifests.schema import VIEWS, Box, View
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,15 +40,7 @@ _FACTS = (
 # Not applied to names: NA is a Mazda.
 _BLANKS = ("na", "n/a", "#n/a", "nan", "none", "null", "unknown", "-", "?")
 _VIEWS: dict[str, View] = {view: view for view in VIEWS} | {"frontal": "front", "back": "rear"}
-_SPLITS: dict[str, Split] = {
-    "train": "train",
-    "training": "train",
-    "val": "val",
-    "valid": "val",
-    "validation": "val",
-    "test": "test",
-    "testing": "test",
-}
+_SPLITS = {name.replace("_", "-"): split for name, split in folders.SPLITS.items()}
 
 Row = dict[str, str]
 """The cells of a row that are not blank."""
@@ -61,13 +54,9 @@ class _BadCell(Exception):
 def read_file(file: Path) -> Iterator[Record]:
     """The table's vehicles, with paths relative to its folder."""
     is_parquet = file.suffix.lower() == ".parquet"
-    frame = (
-        _read_parquet(file) if is_parquet else spreadsheets.read(file, ["path"], _NAMES + _FACTS)
-    )
+    frame = _read_parquet(file) if is_parquet else _read_csv(file)
     if frame.empty:
         raise MotorpoolError(f"{file} has no rows.\nGive it one row for each vehicle.")
-    for column in () if is_parquet else _NAMES:
-        spreadsheets.refuse_dates(frame, column, file)
     frame = frame.dropna(axis="columns", how="all")
     for column in frame.columns.intersection(_FACTS):
         frame[column] = frame[column].mask(frame[column].str.lower().isin(_BLANKS))
@@ -92,6 +81,24 @@ def read_file(file: Path) -> Iterator[Record]:
         yield Note(f"{repeats:,} rows repeat an earlier row, and are read once.")
     if unlabelled := sum(vehicle.raw_label is None for vehicle in vehicles):
         yield Note(f"{unlabelled:,} rows are unlabelled: they have no make, model or label.")
+
+
+def _read_csv(file: Path) -> "pd.DataFrame":
+    frame = spreadsheets.read(file, ["path"], _NAMES + _FACTS)
+    for column in _NAMES:
+        spreadsheets.refuse_dates(frame, column, file)
+    # 1.234 is a fraction only if another cell shows that the point is the decimal mark.
+    numbers = frame[[*_SIZED, *_PREFIXED, *_CORNERS]].dropna(axis="columns", how="all")
+    cells = numbers.stack().dropna().astype("str")
+    for mark in ".,":
+        marked = cells[cells.str.contains(mark, regex=False)]
+        if len(marked) and marked.str.fullmatch(rf"-?[1-9]\d?[{mark}]\d{{3}}").all():
+            line, column = marked.index[0]
+            raise MotorpoolError(
+                f"{file}, line {line}, column {column}: {marked.iloc[0]!r} may have a thousands "
+                "mark or a decimal one.\nSave it with no thousands mark, or with two decimals."
+            )
+    return frame
 
 
 def _read_parquet(file: Path) -> "pd.DataFrame":
@@ -199,9 +206,6 @@ def _numbers(row: Row, columns: tuple[str, ...]) -> list[float]:
 
 
 def _number(text: str, column: str) -> float:
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-        cause = f"the comma in {text!r} may mark thousands or decimals."
-        raise _BadCell(column, f"{cause}\nWrite it with no thousands mark, and a decimal point.")
     if not re.fullmatch(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)([eE](-\d+|\+?0*\d))?", text):
         raise _BadCell(column, f"{text!r} is not a number.\nGive the box in pixels, as digits.")
     return float(text.replace(",", "."))

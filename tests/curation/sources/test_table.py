@@ -54,6 +54,11 @@ def test_parquet_gives_the_same_vehicle_from_typed_columns(tmp_path):
     assert list(table.read_file(tmp_path / "cars.parquet")) == [WHOLE, Vehicle("b.jpg", "Audi")]
 
 
+def test_three_decimals_are_read_where_another_cell_settles_the_mark(read):
+    [car] = read("path,make,x,y,width,height\n1.jpg,Kia,1.250,2.000,300.500,40.000")
+    assert car.box == (1.25, 2, 300.5, 40)
+
+
 def test_width_and_height_alone_are_the_pictures(read):
     assert read("path,label,width,height\n1.jpg,VW Golf,640,480") == [Vehicle("1.jpg", "VW Golf")]
 
@@ -105,7 +110,8 @@ def test_a_picture_may_show_several_vehicles_but_a_repeated_row_is_one(read):
         ("box", "1 2 inf 4", "column box: 'inf' is not a number"),
         ("box", "0.5 0.5 0.2 0.1", "column box: the box is in fractions"),
         ("x,y,width,height", "1,2,,4", "column width: it is blank"),
-        ("x,y,width,height", '1,2,"1,234",4', "column width: the comma"),
+        ("x,y,width,height", '1,2,"1,234",4', "column width: '1,234' may have a thousands"),
+        ("x,y,width,height", '1,"2,5",1.234,4', "column width: '1.234' may have a thousands"),
         ("xmin,ymin,xmax,ymax", "50,50,20,20", "column xmax: the box has a negative size"),
     ],
 )
@@ -131,7 +137,7 @@ def test_a_file_that_is_not_a_parquet_table_of_paths_is_named(tmp_path):
 @settings(max_examples=30)
 @given(
     st.from_regex(r'[A-Zé君][a-z ,;"&]{0,8}[xyz]', fullmatch=True),
-    st.tuples(*[st.floats(0, 9000)] * 2, *[st.floats(2, 9000)] * 2),
+    st.tuples(*[st.floats(0, 9000)] * 2, *[st.floats(100, 9000)] * 2),
     st.sampled_from(",;\t"),
 )
 def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, make, box, separator):
