@@ -54,13 +54,10 @@ class CorrectedRules:
         for row, meaning in zip(rows, meanings, strict=True):
             words = words_of(row.label)
             make, rest = self._split(words)
-            if make and not rest and not row.model:
-                continue
-            claim = (row, meaning)
-            _refuse_contradiction(
-                claims.setdefault((make, _label_key(row.label, rest)), claim), claim
-            )
-            self.labels[_label_key(row.label, words)] = meaning
+            claim, whole = (row, meaning), _label_key(row.label, words)
+            name_key = (make, _label_key(row.label, rest)) if rest else (None, whole)
+            _refuse_contradiction(claims.setdefault(name_key, claim), claim)
+            self.labels[whole] = meaning
             if make and rest and not _years(rest, meaning):
                 self._own(make)["".join(rest)] = (meaning,)
                 name = shipped.model_spellings(make).get("".join(rest))
@@ -68,8 +65,8 @@ class CorrectedRules:
                     self.renamed_models[Meaning(make, name)] = meaning
         for row, meaning in zip(rows, meanings, strict=True):
             if meaning.model:
-                name_key = _label_key(meaning.model, words_of(meaning.model))
-                _refuse_chain((row, meaning), claims.get((meaning.make, name_key)))
+                name_key = (meaning.make, _label_key(meaning.model, words_of(meaning.model)))
+                _refuse_chain((row, meaning), claims.get(name_key))
 
     def _add_makes(self, rows: Sequence[UserRow]) -> dict[str, str]:
         """Learn new makes and new names of makes. Returns the make that each make cell means."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from curation.taxonomy.resolution import Taxonomy, load
 from curation.taxonomy.suggestions import Suggester
+from curation.taxonomy.user_rows import source_key
 from curation.taxonomy.years import YEARS
 
 if TYPE_CHECKING:
@@ -114,7 +115,7 @@ def _open(workspace: Workspace) -> tuple[Taxonomy, dict[str, str]]:
     taxonomy = load(workspace.taxonomy_file)
     kinds = {name: source.kind for name, source in sorted(workspace.settings().sources.items())}
     for row in taxonomy.user_rows:
-        if row.source and row.source not in kinds:
+        if row.source and row.source not in map(source_key, kinds):
             message = "%s, line %d, has no effect: the workspace has no source named %r."
             log.warning(message, row.path, row.line, row.source)
     return taxonomy, kinds

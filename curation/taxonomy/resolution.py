@@ -10,7 +10,7 @@ from curation.taxonomy.corrections import CorrectedRules
 from curation.taxonomy.rules import Reading
 from curation.taxonomy.shipped import Meaning
 from curation.taxonomy.spelling import key_of, words_of
-from curation.taxonomy.user_rows import UserRow
+from curation.taxonomy.user_rows import UserRow, source_key
 from curation.taxonomy.years import YEARS
 
 _YEARS = {str(year): year for year in YEARS}
@@ -62,7 +62,7 @@ class Taxonomy:
         self, label: str, source: str | None, kind: str | None, years: Sequence[int | None]
     ) -> list[Resolution]:
         """`resolve` for each of several years, reading the label once."""
-        scope = self._scopes.get(source) or self._scopes[None]
+        scope = self._scopes.get(source_key(source)) or self._scopes[None]
         words = words_of(label)
         reading = scope.whole_label(label, words)
         if reading is None and kind is None:

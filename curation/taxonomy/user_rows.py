@@ -1,5 +1,6 @@
 """Reading the user's `taxonomy.csv`."""
 
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,14 @@ class UserRow:
     make: str
     model: str | None
     source: str | None
+    """As `source_key` gives it."""
+
+
+def source_key(name: str | None) -> str | None:
+    """`Stanford Cars` in a cell means the source `stanford_cars`."""
+    if not name:
+        return None
+    return unicodedata.normalize("NFKC", name).casefold().replace(" ", "_")
 
 
 def read(path: Path) -> list[UserRow]:
@@ -38,5 +47,5 @@ def read(path: Path) -> list[UserRow]:
                 "Leave the cell empty if the label names only a make."
             )
         label = label or f"{make} {model}".strip()
-        rows.append(UserRow(path, line, label, make, model or None, source or None))
+        rows.append(UserRow(path, line, label, make, model or None, source_key(source)))
     return rows
