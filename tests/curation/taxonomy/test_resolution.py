@@ -112,6 +112,7 @@ def test_different_cars_with_like_names_stay_apart(names, one, other):
         (unicodedata.normalize("NFD", "CITROËN"), "Citroen"),
         ("landrover", "Land Rover"),
         ("toyota_van_1987", "Toyota"),
+        ("jeep_renegade_2005", "Jeep"),
     ],
 )
 def test_a_label_that_names_only_a_make_has_no_model(names, label, make):
