@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from curation import edits
+from curation.scan.cache import recipe
+from curation.scan.fingerprints import fingerprints
 from manifests import digests, parquet, schema
+from manifests.errors import MotorpoolError
 from manifests.headers import DuplicatesHeader
 from manifests.workspace import Workspace
 
@@ -25,44 +30,61 @@ class Duplicates:
     up_to_date: bool
 
 
+class _Header(DuplicatesHeader):
+    counts: dict[str, int] | None = None
+
+
 def is_current(workspace: Workspace) -> bool:
     """Whether `duplicates.parquet` was made from today's sources, decisions and code."""
-    path = workspace.duplicates_file
-    return path.exists() and parquet.read_header(path, DuplicatesHeader).inputs == _inputs(
-        workspace
-    )
+    return _stored_counts(workspace, _inputs(workspace)) is not None
 
 
 def dedupe(workspace: Workspace) -> Duplicates:
-    """Find copies and groups in all sources, and write `duplicates.parquet`."""
+    """Find copies and groups within and across all sources, and write `duplicates.parquet`."""
     with workspace.writing():
-        current = is_current(workspace)
-        if not current:
-            rows = workspace.vehicles(["id", "digest", "phash"]).sort_values("id")
-            rows = rows[rows.duplicated("phash", keep=False)]
-            rows["copy"] = rows["group"] = rows.groupby("phash")["id"].transform("first")
-            last = rows.groupby("phash")["id"].transform("last")
-            rows["twin"] = rows["copy"].where(rows["copy"] != rows["id"], last)
-            rows["evidence"], rows["score"] = "same picture, edited", 1.0
-            rows.loc[rows.duplicated("digest", keep=False), "evidence"] = "identical bytes"
-            table = parquet.to_table(rows, schema.DUPLICATES)
-            header = DuplicatesHeader(inputs=_inputs(workspace), digest=digests.of_table(table))
-            parquet.write(workspace.duplicates_file, table, header)
-        found = workspace.duplicates()
-        spare = found[found["id"] != found["copy"]]
-        identical = int((spare["evidence"] == "identical bytes").sum())
-        return Duplicates(
-            rows=sum(header.rows for header in workspace.sources().values()),
-            identical=identical,
-            near=len(spare) - identical,
-            groups=found["group"].nunique(),
-            flagged=int(found["flag"].count()),
-            up_to_date=current,
-        )
+        inputs = _inputs(workspace)
+        if counts := _stored_counts(workspace, inputs):
+            return Duplicates(**counts, up_to_date=True)
+        rows, found = _find(workspace)
+        table, counts = parquet.to_table(found, schema.DUPLICATES), _count(rows, found)
+        header = _Header(inputs=inputs, digest=digests.of_table(table), counts=counts)
+        parquet.write(workspace.duplicates_file, table, header)
+        return Duplicates(**counts, up_to_date=False)
 
 
 def _inputs(workspace: Workspace) -> str:
     sources = {name: (header.kind, header.digest) for name, header in workspace.sources().items()}
-    here = Path(__file__).parent
-    code = [digests.of_code(folder) for folder in (here, here.with_name("scan"))]
+    code = [recipe(), digests.of_code(Path(__file__).parent)]
     return digests.of_values(sources, edits.not_the_same(workspace), code)
+
+
+def _stored_counts(workspace: Workspace, inputs: str) -> dict[str, int] | None:
+    try:
+        header = parquet.read_header(workspace.duplicates_file, _Header)
+    except (FileNotFoundError, MotorpoolError):
+        return None
+    return header.counts if header.inputs == inputs else None
+
+
+def _find(workspace: Workspace) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """All rows, and the table of duplicates."""
+    from curation.duplicates.grouping import COLUMNS, find_duplicates  # numba is slow to import.
+
+    rows = workspace.vehicles(COLUMNS).sort_values("id", ignore_index=True)
+    if rows.empty:
+        return rows, parquet.to_frame(schema.DUPLICATES.empty_table())
+    kinds = {name: header.kind for name, header in workspace.sources().items()}
+    prints = fingerprints(workspace, rows)
+    return rows, find_duplicates(rows, prints, kinds, edits.not_the_same(workspace))
+
+
+def _count(rows: pd.DataFrame, found: pd.DataFrame) -> dict[str, int]:
+    copies = found[["id", "copy"]].merge(rows[["id", "digest"]])
+    identical = int(copies.duplicated(["copy", "digest"]).sum())
+    return {
+        "rows": len(rows),
+        "identical": identical,
+        "near": int(copies.duplicated("copy").sum()) - identical,
+        "groups": int((found["group"].value_counts() > 1).sum()),
+        "flagged": int(found["flag"].count()),
+    }

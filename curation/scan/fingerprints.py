@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from curation.scan.cache import Cache
 from curation.scan.reading import Job, content_key
-from curation.scan.thumbnails import THUMBNAIL, Corners, corners
+from curation.scan.thumbnails import THUMBNAIL, Corners, corners, fills
 from curation.scan.workers import read_into
 from manifests.errors import MotorpoolError
 from manifests.workspace import Workspace
@@ -28,7 +28,7 @@ class Fingerprints:
     row_frame: np.ndarray
     """For each row, the subject that is its whole picture."""
     row_subject: np.ndarray
-    """For each row, the subject that is its box; or, if it has none, its whole picture."""
+    """For each row, the subject that is its box; or, if it has none or a full one, its frame."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,18 @@ class _File:
 
 
 def fingerprints(workspace: Workspace, rows: pd.DataFrame) -> Fingerprints:
-    """`rows` has the `source`, `path`, `digest` and `box` of every row of its sources."""
+    """`rows` are whole sources, with `source`, `path`, `digest`, `width`, `height` and `box`."""
     stored = pa.array(rows["box"]).to_pylist()
-    boxes = [corners(box) if box else None for box in stored]
+    shapes = zip(rows["width"].tolist(), rows["height"].tolist(), strict=True)
+    boxes = [
+        corners(box) if box and not fills(corners(box), size) else None
+        for box, size in zip(stored, shapes, strict=True)
+    ]
     contents, files = _files(rows, boxes)
     sizes = _thumbnail_counts(workspace, files)
 
-    starts, frames, picture, subject = {}, {}, [], []
+    starts, frames, picture = {}, {}, []
+    subject: list[int] = []
     digests: dict[str, int] = {}
     for content in sorted(files):
         file = files[content]

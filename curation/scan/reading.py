@@ -39,7 +39,7 @@ class Reading(NamedTuple):
     content: str | None = None
     """Names the thumbnails by what they show, wherever the file is."""
     thumbnails: bytes = b""
-    """One or two of the frame, then one for each box in sorted order."""
+    """One or two of the frame, then one for each box that does not fill it, in sorted order."""
 
 
 def content_key(digest: str, boxes: Sequence[Corners]) -> str:
@@ -78,6 +78,7 @@ def _read(root: Path, job: Job) -> Reading:
     size = pictures.upright_size(header.size, turn)
     placed = (place_box(box, size, turn, job.stored_boxes)[0] for box in job.boxes)
     boxes = sorted({thumbnails.corners(box) for box in placed if box})
+    boxes = [box for box in boxes if not thumbnails.fills(box, size)]
 
     colour = decoding.reduced(data, header, turn, thumbnails.shrink_for(size, boxes))
     grey = colour.convert("L")

@@ -22,10 +22,13 @@ THUMBNAIL = np.dtype(
 Corners = tuple[int, int, int, int]
 """Left, top, right and bottom, in whole pixels."""
 
-_FRAME_PIXELS = 64  # The least that a decode keeps of the picture's shorter side...
-_BOX_PIXELS = 48  # ...and of each box's.
+# By shrink, the least that is kept of the picture's shorter side. At an eighth a JPEG needs no
+# cosine transform, which is worth some detail.
+_FRAME_PIXELS = {8: 48, 4: 64, 2: 64}
+_BOX_PIXELS = 48
 _BORDER_TOLERANCE = 14  # Grey levels, which allows for JPEG ringing.
-_THIN_BORDER = 0.9  # Inside a border that leaves this share of the area, one thumbnail will do.
+_FILLING = 0.85
+_THIN_BORDER = 0.85  # Inside a border that leaves this share of the area, one thumbnail will do.
 
 
 def corners(box: Box) -> Corners:
@@ -34,12 +37,18 @@ def corners(box: Box) -> Corners:
     return (int(x), int(y), math.ceil(x + w - 0.01), math.ceil(y + h - 0.01))
 
 
+def fills(box: Corners, size: tuple[int, int]) -> bool:
+    """Whether a box is so nearly the whole picture that the frame's thumbnail stands for it."""
+    return (box[2] - box[0]) * (box[3] - box[1]) >= _FILLING * size[0] * size[1]
+
+
 def shrink_for(size: tuple[int, int], boxes: Sequence[Corners]) -> int:
     """How many times smaller a picture can be decoded and still fill its thumbnails."""
-    most = min(size) / _FRAME_PIXELS
-    for left, top, right, bottom in boxes:
-        most = min(most, min(right - left, bottom - top) / _BOX_PIXELS)
-    return next((shrink for shrink in (8, 4, 2) if shrink <= most), 1)
+    sides = [min(right - left, bottom - top) for left, top, right, bottom in boxes]
+    for shrink, least in _FRAME_PIXELS.items():
+        if min(size) >= shrink * least and all(side >= shrink * _BOX_PIXELS for side in sides):
+            return shrink
+    return 1
 
 
 def of_frame(colour: Image.Image, grey: Image.Image) -> list[bytes]:
@@ -84,10 +93,11 @@ def _inside_border(grey: np.ndarray) -> Corners:
 
 
 def _plain_rows(grey: np.ndarray) -> int:
-    """How many rows from the top are all of the first one's tone."""
+    """How many rows from the top are of the first one's tone, and the row that blends with it."""
     sample = grey[0, ::8].tolist()  # Most pictures have no border, and this is the quick way out.
     if max(sample) - min(sample) > 2 * _BORDER_TOLERANCE:
         return 0
     tone = sorted(sample)[len(sample) // 2]
     low, high = max(tone - _BORDER_TOLERANCE, 0), min(tone + _BORDER_TOLERANCE, 255)
-    return int(((grey < low) | (grey > high)).any(axis=1).argmax())
+    plain = int(((grey < low) | (grey > high)).any(axis=1).argmax())
+    return plain + 1 if plain else 0
