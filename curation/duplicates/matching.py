@@ -17,7 +17,7 @@ from curation.scan.fingerprints import Fingerprints
 MOST_HOPS = 3
 """A subject joins a cluster only if this few matches lead to it from the cluster's centre."""
 _MOST_ROUNDS = 12
-_LARGEST_CROWD = np.array([np.inf, 12, 4, 4])
+_LARGEST_CROWD = np.array([np.inf, 12, 4, 4, 0])
 """By `Change`. More pictures than this that differ in that way share a backdrop, not a car."""
 
 
@@ -36,8 +36,11 @@ def matches(prints: Fingerprints, searched: np.ndarray) -> pd.DataFrame:
         pairs = candidates(prints.thumbnails["grey"], prints.picture, searched)
         pairs = _by_subject(verify(prints.thumbnails, pairs), prints.subject)
         # Where both frames have boxes, only the boxes can show that the vehicles are the same.
-        pairs.loc[only_scenery[pairs["a"]] & only_scenery[pairs["b"]], "change"] = Change.PATCH
-        crowd = np.maximum(crowd, _crowds(pairs, count))
+        scenery = only_scenery[pairs["a"]] & only_scenery[pairs["b"]]
+        pairs["change"] = np.maximum(pairs["change"], scenery * Change.PATCH)
+        component = _components(pairs, count)
+        pairs.loc[_is_mark_among_patches(pairs, component), "change"] = Change.PATCH
+        crowd = np.maximum(crowd, _crowds(pairs, component))
         around = np.maximum(crowd[pairs["a"]], crowd[pairs["b"]])
         pairs = pairs[around <= _LARGEST_CROWD[pairs["change"]]]
 
@@ -56,12 +59,25 @@ def _by_subject(pairs: pd.DataFrame, subject: np.ndarray) -> pd.DataFrame:
     return pairs.drop_duplicates(["a", "b"])
 
 
-def _crowds(pairs: pd.DataFrame, count: int) -> np.ndarray:
-    """For each subject, how many visibly different pictures its matches lead to."""
+def _components(pairs: pd.DataFrame, count: int) -> np.ndarray:
     edges = coo_array((np.ones(len(pairs)), (pairs["a"], pairs["b"])), shape=(count, count))
-    _, component = connected_components(edges, directed=False)
-    different = np.unique(_centres(pairs[pairs["change"] == Change.NOTHING], count))
-    return np.bincount(component[different], minlength=count)[component]
+    return connected_components(edges, directed=False)[1]
+
+
+def _is_mark_among_patches(pairs: pd.DataFrame, component: np.ndarray) -> np.ndarray:
+    """Where most differences look like small vehicles, the rest are not taken for watermarks."""
+    where, change = component[pairs["a"]], pairs["change"].to_numpy()
+    marks, patches = (
+        np.bincount(where[chosen], minlength=len(component))[where]
+        for chosen in (change == Change.MARK, change >= Change.PATCH)
+    )
+    return (change == Change.MARK) & (patches > marks)
+
+
+def _crowds(pairs: pd.DataFrame, component: np.ndarray) -> np.ndarray:
+    """For each subject, how many visibly different pictures its matches lead to."""
+    different = np.unique(_centres(pairs[pairs["change"] == Change.NOTHING], len(component)))
+    return np.bincount(component[different], minlength=len(component))[component]
 
 
 def _centres(pairs: pd.DataFrame, count: int) -> np.ndarray:

@@ -25,6 +25,8 @@ _BATCH = 1024
 
 _RIM = np.r_[0.35, 0.35, np.ones(CELLS - 4), 0.35, 0.35]
 _IMPORTANCE = np.outer(_RIM, _RIM)
+_MIDDLE = np.abs(np.arange(CELLS) - (CELLS - 1) / 2) < CELLS / 4
+_NO_CORNERS = _MIDDLE[:, None] | _MIDDLE  # Logos go in corners, and vehicles do not.
 
 
 class Change(IntEnum):
@@ -37,10 +39,12 @@ class Change(IntEnum):
     """Swapped channels, or a catalogue's one rendering in two paints."""
     PATCH = 3
     """A sticker, or a small vehicle before a fixed camera."""
+    VEHICLE = 4
+    """A block so large that the two share only their backdrop."""
 
 
 def verify(thumbnails: np.ndarray, pairs: Candidates) -> pd.DataFrame:
-    """The pairs that are one picture: thumbnails `a` and `b`, their `score` and their `change`."""
+    """The pairs that mostly agree: thumbnails `a` and `b`, their `score` and their `change`."""
 
     def judge(batch: slice) -> pd.DataFrame:
         whole, part, warp = pairs.whole[batch], pairs.part[batch], pairs.warp[batch].copy()
@@ -57,15 +61,20 @@ def verify(thumbnails: np.ndarray, pairs: Candidates) -> pd.DataFrame:
                 its_sums[better],
             )
 
+        poor = (score > 0) & (score < LEAST_SCORE)
         area = np.abs(warp[:, 0, 0] * warp[:, 1, 1] - warp[:, 0, 1] * warp[:, 1, 0])
-        same = (score >= LEAST_SCORE) & (area >= _LEAST_AREA)
+        backdrop = np.zeros(len(score), bool)
+        backdrop[poor] = _share_backdrop(sums[poor])
+        same = ((score >= LEAST_SCORE) | backdrop) & (area >= _LEAST_AREA)
         whole, part, warp, sums = whole[same], part[same], warp[same], sums[same]
 
         marked, patched, replaced = _foreign_parts(sums)
         repainted = _repainted(thumbnails["colour"][whole], thumbnails["colour"][part], warp)
-        change = np.select([patched, repainted, marked], [Change.PATCH, Change.COLOUR, Change.MARK])
-        found = pd.DataFrame({"a": whole, "b": part, "score": score[same], "change": change})
-        return found[~replaced]
+        change = np.select(
+            [replaced | backdrop[same], patched, repainted, marked],
+            [Change.VEHICLE, Change.PATCH, Change.COLOUR, Change.MARK],
+        )
+        return pd.DataFrame({"a": whole, "b": part, "score": score[same], "change": change})
 
     found = list(in_batches(judge, len(pairs.whole), _BATCH, "Comparing", "pair"))
     return pd.concat(found or [judge(slice(0))], ignore_index=True)
@@ -130,12 +139,20 @@ def _foreign_parts(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
         return sliding_window_view(miss, (height, width), axis=(1, 2)).mean((3, 4)).max((1, 2))
 
     def in_every_row(height: int, width: int) -> np.ndarray:
-        rows = sliding_window_view(miss[:, 2:-2, 1:-1], width, axis=2).mean(3)
+        rows = sliding_window_view((miss * _NO_CORNERS)[:, 2:-2, 1:-1], width, axis=2).mean(3)
         return sliding_window_view(rows, height, axis=1).min(3).max((1, 2))
 
-    writing = (anywhere(2, 7) > 0.55) | _is_white_ink(sums, miss > 0.35)
-    patch = (in_every_row(3, 2) > 0.3) | ((in_every_row(2, 2) > 0.35) & ~writing)
+    writing = (anywhere(2, 7) > 0.5) | _is_white_ink(sums, miss > 0.35)
+    patch = (in_every_row(3, 2) > 0.4) | ((in_every_row(2, 2) > 0.35) & ~writing)
     return anywhere(2, 2) > 0.45, patch, in_every_row(4, 3) > 0.35
+
+
+def _share_backdrop(sums: np.ndarray) -> np.ndarray:
+    """Whether most cells agree closely, although a block differs."""
+    miss, texture = _disagreement(sums, noise=3)
+    agreeing = (texture * (miss < 0.05)).sum((1, 2)) > 0.5 * texture.sum((1, 2))
+    agreeing[agreeing] = _foreign_parts(sums[agreeing])[2]
+    return agreeing
 
 
 def _is_white_ink(sums: np.ndarray, foreign: np.ndarray) -> np.ndarray:
