@@ -9,7 +9,6 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from manifests.documents import Document, parse, read_text
 from manifests.errors import MotorpoolError
-from manifests.files import write_text
 from manifests.schema import Box, View
 from manifests.workspace import Workspace
 
@@ -54,24 +53,17 @@ def read(workspace: Workspace) -> list[Edit]:
     return sorted(edits, key=lambda edit: (edit.when, edit.who))
 
 
-def append(workspace: Workspace, edits: Iterable[Edit]) -> None:
-    lines = [edit.model_dump_json(by_alias=True, exclude_unset=True) + "\n" for edit in edits]
-    with workspace.writing():
-        path = workspace.edits_file
-        log = read_text(path) if path.exists() else ""
-        if log and not log.endswith("\n"):
-            log += "\n"
-        write_text(path, log + "".join(lines))
-
-
 def decisions(edits: Iterable[Edit]) -> dict[str, dict[str, Any]]:
-    """By row id, the latest value of each field that was set."""
+    """By row id, the latest value of each field that was set.
+
+    With a model comes `model_is_of`: the make that edits had given the row by then, if any.
+    """
     latest: dict[str, dict[str, Any]] = {}
     for edit in edits:
         fields = latest.setdefault(edit.id, {})
         changes = edit.to.model_dump(exclude_unset=True)
-        if "make" in changes and fields.get("make") != changes["make"]:
-            fields.pop("model", None)
+        if "model" in changes:
+            fields["model_is_of"] = changes.get("make", fields.get("make"))
         if changes.get("not_the_same_as"):
             changes["not_the_same_as"] += fields.get("not_the_same_as") or ()
         fields.update(changes)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from statistics import fmean
 
 import pandas as pd
 
@@ -15,7 +14,7 @@ from benchmarks.training.runs import Run, every_run
 from manifests.errors import MotorpoolError
 from manifests.schema import Level
 
-MISTAKES = 10
+MISTAKES = 12
 
 
 @dataclass(frozen=True)
@@ -53,11 +52,11 @@ class Board:
     def entries(self) -> list[Entry]:
         return [entry for row in self.rows for entry in row.entries if entry]
 
-    def mean(self, where: str) -> float | None:
-        """The plain mean of the `home` or `away` cells."""
+    def pooled(self, where: str) -> float | None:
+        """The share of right answers over all the `home`, or all the `away`, cells."""
         cells = [entry.cell for entry in self.entries if getattr(entry, where)]
-        scores = [cell.top1 for cell in cells if cell.top1 is not None]
-        return fmean(scores) if scores else None
+        scored = sum(cell.scored or 0 for cell in cells)
+        return sum(cell.correct or 0 for cell in cells) / scored if scored else None
 
     def is_uneven(self, test: Part) -> bool:
         """Whether the cells of a column score different rows."""

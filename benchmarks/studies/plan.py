@@ -7,6 +7,7 @@ from typing import get_args
 from benchmarks.data.parts import Part, Parts
 from benchmarks.studies.study import Study
 from benchmarks.training.train import untrainable
+from manifests.errors import MotorpoolError
 from manifests.schema import LEVEL_NAMES, Level
 
 
@@ -31,6 +32,11 @@ def plan(study: Study, parts: Parts) -> tuple[list[Grid], list[str]]:
         if not train:
             continue
         test = chosen if study.test is None else [p for p in tests if p.header.level == level]
+        if tests and not test:
+            raise MotorpoolError(
+                f"The study {study.name} trains on {train[0].name} and tests on {tests[0].name}, "
+                "which are of different levels.\nGive it a test set of each level that it trains."
+            )
         if study.outside and level in LEVEL_NAMES:
             inside = {source for part in chosen for source in part.rows["source"].unique()}
             others = [

@@ -29,7 +29,7 @@ def fit(workspace: Workspace, run: Run, rows: pd.DataFrame) -> None:
     if resuming:
         saved = torch.load(run.checkpoint_file, map_location="cpu", weights_only=True)
         network.load_state_dict(saved["network"])
-        trainer.optimiser.load_state_dict(saved["optimiser"])
+        trainer.restore(saved["optimiser"])
         history = saved["history"]
         log.info("Resuming after epoch %d", len(history))
 

@@ -12,6 +12,7 @@ from benchmarks.data import squares
 from benchmarks.data.store import Arrays
 from benchmarks.models.backbone import Network
 from benchmarks.training.device import Device
+from benchmarks.training.graphs import Replayed
 
 # Batch-normalised networks take a rate that would wipe out a transformer's features.
 _RATE_WITH_BATCH_NORM, _RATE_WITHOUT, _HEAD_RATE = 5e-4, 5e-5, 2e-3
@@ -54,13 +55,24 @@ class Trainer:
             {"params": [p for p in body if p.ndim <= 1], "weight_decay": 0.0},
             {"params": list(heads.parameters()), "weight_decay": 0.0},
         ]
-        self.rates = (rate, rate, max(rate, _HEAD_RATE))
-        self.optimiser = torch.optim.AdamW(groups, fused=True)
+        self._full_rates = on.send(torch.tensor([rate, rate, max(rate, _HEAD_RATE)]))
+        self._rates = self._full_rates.clone()  # A tensor, so that a recorded step sees it change.
+        self.optimiser = torch.optim.AdamW(groups, fused=True, capturable=on.is_cuda)
+        self._learn = Replayed(self._learn_from) if on.is_cuda else self._learn_from
 
     def step(self, pictures: Tensor, targets: Tensor, share: float) -> Tensor:
         """Learn from one batch, half of it mirrored, at a `share` of the full rate."""
-        for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
-            group["lr"] = rate * share
+        torch.mul(self._full_rates, share, out=self._rates)
+        for group, rate in zip(self.optimiser.param_groups, self._rates, strict=True):
+            group["lr"] = rate if self.on.is_cuda else rate.item()
+        return self._learn(pictures, targets)
+
+    def restore(self, optimiser: dict) -> None:
+        """Take up a saved optimiser's moments, and keep the settings that suit this device."""
+        groups = self.optimiser.state_dict()["param_groups"]
+        self.optimiser.load_state_dict(optimiser | {"param_groups": groups})
+
+    def _learn_from(self, pictures: Tensor, targets: Tensor) -> Tensor:
         mirrored = torch.rand(len(pictures), 1, 1, 1, device=pictures.device) < 0.5
         with self.on.autocast():
             loss = cross_entropy(self.network(pictures.flip(2).where(mirrored, pictures)), targets)
@@ -75,9 +87,10 @@ class Trainer:
         """Take a step for each batch of `order`, and yield its loss."""
         self.network.train()
         loaded = squares.ahead(lambda at: staged(pictures, at, self.on), order)
-        for done, (at, batch) in enumerate(zip(order, loaded, strict=True)):
+        answers = self.on.send(targets[np.concatenate(order)]).split([len(at) for at in order])
+        for done, (batch, right) in enumerate(zip(loaded, answers, strict=True)):
             share = schedule((number + (done + 0.5) / len(order)) / of)
-            yield self.step(self.on.send(batch), self.on.send(targets[at]), share)
+            yield self.step(self.on.send(batch), right, share)
 
 
 def infer(network: Network, pictures: Arrays, at: np.ndarray, on: Device) -> Iterator[Tensor]:

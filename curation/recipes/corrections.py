@@ -58,21 +58,24 @@ def _canonical(
 ) -> dict[str, Any]:
     """The decision with its names as the taxonomy spells them, and its box inside the picture."""
     fields = dict(decided)
-    if "make" in fields or "model" in fields:
-        make, model = fields.get("make", row["make"]), fields.get("model")
-        if make is None and model is not None:
-            raise MotorpoolError(
-                f"{where}: {row['id']} is given a model but has no make. Set both."
-            )
+
+    def known(make: str | None) -> str | None:
         if make is not None and not names.is_make(make):
             raise MotorpoolError(
                 f"{where}: {row['id']} is given the make {make!r}, which is not known.\n"
                 "Correct it, or add the make to taxonomy.csv."
             )
-        name = names.resolve(f"{make}/{model}" if model else make) if make else None
-        fields["make"] = name and name.make
-        if "model" in fields:
-            fields["model"] = name and name.model
+        return make and names.resolve(make).make
+
+    if "make" in fields or "model" in fields:
+        make = fields["make"] = known(fields.get("make", row["make"]))
+        if "model" in fields and (known(fields["model_is_of"]) or row["make"]) != make:
+            del fields["model"]  # A later edit changed the make.
+        elif fields.get("model"):
+            if make is None:
+                raise MotorpoolError(f"{where}: {row['id']} is given a model but no make.")
+            name = names.resolve(f"{make}/{fields['model']}")
+            fields |= {"make": name.make, "model": name.model}
     if fields.get("box") is not None:
         fields["box"] = clip_box(fields["box"], (row["width"], row["height"]))
         if fields["box"] is None:

@@ -96,9 +96,8 @@ def _cars_below(folder: Folder, taxonomy: Taxonomy) -> list[str]:
     makes = []
     for name in names:
         alone = taxonomy.resolve(name)
-        # `Dodge/Ram 1500` is one car, though `Ram 1500` names a make and a model by itself.
-        if own and alone.make != own and taxonomy.resolve(f"{own}/{name}").listed:
-            makes.append(own)
-        elif alone.make and (alone.model or not own):
-            makes.append(alone.make)
+        if alone.make and (alone.model or not own):
+            # `Dodge/Ram 1500` is one car, though `Ram 1500` names a make and a model by itself.
+            together = taxonomy.resolve(f"{own}/{name}")
+            makes.append(own if own and together.listed and together.make == own else alone.make)
     return makes
