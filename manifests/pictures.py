@@ -139,5 +139,6 @@ def open_picture(path: Path, digest: str | None = None, at_least: int | None = N
     except (OSError, BadPicture) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise MotorpoolError(
-            f"{path}: {reason}.\nPut the file back, or run `motorpool ingest` on its download again."
+            f"{path}: {reason}.\n"
+            "Put the file back, or run `motorpool ingest` on its download again."
         ) from error

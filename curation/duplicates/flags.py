@@ -52,7 +52,7 @@ def is_text_card(grey: np.ndarray) -> np.ndarray:
     grey, strokes, busy = grey[card], strokes[card], busy[card]
     lettered = ((strokes > 40).sum(2) >= 12).sum(1)
     plain = ~busy & (np.ptp(grey[:, :, 8:-8], axis=2) <= 40)
-    lines = (busy[:, 1:] & ~busy[:, :-1]).sum(1)
+    lines = busy[:, 0] + (busy[:, 1:] & ~busy[:, :-1]).sum(1)
     card[card] = (lettered >= 4) & (lines >= 3) & (plain.sum(1) >= 0.85 * (~busy).sum(1))
     return card
 

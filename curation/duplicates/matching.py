@@ -17,7 +17,7 @@ from curation.scan.fingerprints import Fingerprints
 MOST_HOPS = 3
 """A subject joins a cluster only if this few matches lead to it from the cluster's centre."""
 _MOST_ROUNDS = 12
-_LARGEST_CROWD = np.array([np.inf, 12, 4, 4, 0])
+_LARGEST_CROWD = np.array([np.inf, np.inf, 12, 4, 4, 0])
 """By `Change`. More pictures than this that differ in that way share a backdrop, not a car."""
 
 
@@ -39,9 +39,12 @@ def matches(prints: Fingerprints, searched: np.ndarray) -> pd.DataFrame:
         scenery = only_scenery[pairs["a"]] & only_scenery[pairs["b"]]
         pairs["change"] = np.maximum(pairs["change"], scenery * Change.PATCH)
         component = _components(pairs, count)
-        pairs.loc[_is_mark_among_patches(pairs, component), "change"] = Change.PATCH
         crowd = np.maximum(crowd, _crowds(pairs, component))
         around = np.maximum(crowd[pairs["a"]], crowd[pairs["b"]])
+        slight = (pairs["change"] == Change.MARK) | (
+            (pairs["change"] == Change.TRACE) & (around > _LARGEST_CROWD[Change.PATCH])
+        )
+        pairs.loc[slight & _among_patches(pairs, component), "change"] = Change.PATCH
         pairs = pairs[around <= _LARGEST_CROWD[pairs["change"]]]
 
         centre = _centres(pairs, count)
@@ -64,14 +67,14 @@ def _components(pairs: pd.DataFrame, count: int) -> np.ndarray:
     return connected_components(edges, directed=False)[1]
 
 
-def _is_mark_among_patches(pairs: pd.DataFrame, component: np.ndarray) -> np.ndarray:
+def _among_patches(pairs: pd.DataFrame, component: np.ndarray) -> np.ndarray:
     """Where most differences look like small vehicles, the rest are not taken for watermarks."""
     where, change = component[pairs["a"]], pairs["change"].to_numpy()
     marks, patches = (
         np.bincount(where[chosen], minlength=len(component))[where]
         for chosen in (change == Change.MARK, change >= Change.PATCH)
     )
-    return (change == Change.MARK) & (patches > marks)
+    return patches > marks
 
 
 def _crowds(pairs: pd.DataFrame, component: np.ndarray) -> np.ndarray:

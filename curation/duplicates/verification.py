@@ -33,13 +33,15 @@ class Change(IntEnum):
     """What is in one picture of a pair and not in the other."""
 
     NOTHING = 0
-    MARK = 1
+    TRACE = 1
+    """One faint spot, where all else agrees closely."""
+    MARK = 2
     """Text, a banner or a logo."""
-    COLOUR = 2
+    COLOUR = 3
     """Swapped channels, or a catalogue's one rendering in two paints."""
-    PATCH = 3
+    PATCH = 4
     """A sticker, or a small vehicle before a fixed camera."""
-    VEHICLE = 4
+    VEHICLE = 5
     """A block so large that the two share only their backdrop."""
 
 
@@ -68,12 +70,8 @@ def verify(thumbnails: np.ndarray, pairs: Candidates) -> pd.DataFrame:
         same = ((score >= LEAST_SCORE) | backdrop) & (area >= _LEAST_AREA)
         whole, part, warp, sums = whole[same], part[same], warp[same], sums[same]
 
-        marked, patched, replaced = _foreign_parts(sums)
         repainted = _repainted(thumbnails["colour"][whole], thumbnails["colour"][part], warp)
-        change = np.select(
-            [replaced | backdrop[same], patched, repainted, marked],
-            [Change.VEHICLE, Change.PATCH, Change.COLOUR, Change.MARK],
-        )
+        change = np.maximum(_foreign_part(sums), repainted * Change.COLOUR)
         return pd.DataFrame({"a": whole, "b": part, "score": score[same], "change": change})
 
     found = list(in_batches(judge, len(pairs.whole), _BATCH, "Comparing", "pair"))
@@ -95,12 +93,13 @@ def _blurs(whole_pixels: np.ndarray, part_pixels: np.ndarray, warp: np.ndarray) 
     """The variances, in the part's pixels squared, that leave both thumbnails equally sharp."""
 
     def softness(pixels: np.ndarray) -> np.ndarray:
-        return 0.17 + 0.2 * (SIDE / np.maximum(pixels, 1)) ** 2  # Resizing, and the pixels' size.
+        return 0.17 + 0.24 * (SIDE / np.maximum(pixels, 1)) ** 2  # Resizing, and the pixels' size.
 
     stretch = warp[:, :, :2] ** 2
     interpolated = softness(whole_pixels)[:, :, None] + 0.12
     whole, part = (stretch * interpolated).sum(1) / stretch.sum(1) ** 2, softness(part_pixels)
-    both = np.maximum(whole, part) + 0.15
+    both = np.maximum(whole, part)
+    both += 0.15 + 0.8 * (both - 0.6).clip(0)  # Coarse pixels alias, which only more blur hides.
     return np.stack([both - whole, both - part], 1).clip(0, 8)
 
 
@@ -131,8 +130,8 @@ def _score(sums: np.ndarray) -> np.ndarray:
     return np.where(sums[:, 3].sum((1, 2)) >= _LEAST_OVERLAP * SIDE**2, score, 0).round(4)
 
 
-def _foreign_parts(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Whether a pair differs in any spot; in a compact patch; in a block that may be the car."""
+def _foreign_part(sums: np.ndarray) -> np.ndarray:
+    """Each pair's `Change`, by the size and shape of the cells whose edges differ."""
     miss, _ = _disagreement(sums, noise=8)
 
     def anywhere(height: int, width: int) -> np.ndarray:
@@ -144,14 +143,18 @@ def _foreign_parts(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
     writing = (anywhere(2, 7) > 0.5) | _is_white_ink(sums, miss > 0.35)
     patch = (in_every_row(3, 2) > 0.4) | ((in_every_row(2, 2) > 0.35) & ~writing)
-    return anywhere(2, 2) > 0.45, patch, in_every_row(4, 3) > 0.35
+    worst, usual = anywhere(2, 2), np.sort(miss.reshape(-1, CELLS**2))[:, int(0.85 * CELLS**2)]
+    return np.select(
+        [in_every_row(4, 3) > 0.35, patch, worst > 0.45, worst > np.maximum(0.05, 15 * usual)],
+        [Change.VEHICLE, Change.PATCH, Change.MARK, Change.TRACE],
+    )
 
 
 def _share_backdrop(sums: np.ndarray) -> np.ndarray:
     """Whether most cells agree closely, although a block differs."""
     miss, texture = _disagreement(sums, noise=3)
     agreeing = (texture * (miss < 0.05)).sum((1, 2)) > 0.5 * texture.sum((1, 2))
-    agreeing[agreeing] = _foreign_parts(sums[agreeing])[2]
+    agreeing[agreeing] = _foreign_part(sums[agreeing]) == Change.VEHICLE
     return agreeing
 
 

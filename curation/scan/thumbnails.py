@@ -24,11 +24,11 @@ Corners = tuple[int, int, int, int]
 
 # By shrink, the least that is kept of the picture's shorter side. At an eighth a JPEG needs no
 # cosine transform, which is worth some detail.
-_FRAME_PIXELS = {8: 48, 4: 64, 2: 64}
+_FRAME_PIXELS = {8: 48, 4: 72, 2: 64}
 _BOX_PIXELS = 48
 _BORDER_TOLERANCE = 14  # Grey levels, which allows for JPEG ringing.
 _FILLING = 0.85
-_THIN_BORDER = 0.85  # Inside a border that leaves this share of the area, one thumbnail will do.
+_THIN_BORDER = 0.92  # Inside a border that leaves this share of the area, one thumbnail will do.
 
 
 def corners(box: Box) -> Corners:

@@ -1,5 +1,6 @@
 """Reading many files on every core, and saving the readings as they come."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -29,10 +30,11 @@ def read_into(cache: Cache, source: str, root: Path, jobs: Sequence[Job]) -> Ite
         return_as="generator",
     )
     batches = (delayed(read_all)(root, jobs[at : at + size]) for at in range(0, len(jobs), size))
+    results = workers(batches)
     unsaved: list[Reading] = []
     try:
         with bar(f"Reading {source}", len(jobs)) as progress:
-            for readings in workers(batches):
+            for readings in results:
                 unsaved += readings
                 if len(unsaved) >= PART:
                     cache.add(unsaved)
@@ -41,3 +43,5 @@ def read_into(cache: Cache, source: str, root: Path, jobs: Sequence[Job]) -> Ite
                 yield from readings
     finally:
         cache.add(unsaved)
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of the batches left undone.
+            results.close()
