@@ -14,7 +14,8 @@ from benchmarks.data import store
 from manifests.pictures import open_picture
 from manifests.workspace import Workspace
 
-A, B = TypeVar("A"), TypeVar("B")
+A = TypeVar("A")
+B = TypeVar("B")
 BATCH = 64
 
 

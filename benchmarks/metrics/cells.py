@@ -78,7 +78,7 @@ class Scorer:
         facts["leaked"] = int(leaked.sum())
         if leaked.all():
             return Cell(state="all leaked", **facts), None
-        if test.header.published or self._record.published:
+        if test.header.published or self.parts[self.train].header.published:
             facts["top1_with_leaks"] = float(rows["correct"].mean())
         rows = rows[~leaked]
         by_source = rows.groupby("source")["correct"].mean()

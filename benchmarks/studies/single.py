@@ -29,7 +29,7 @@ def train(workspace: Workspace, manifest: str, options: dict[str, Any]) -> Train
     config = parse(Config, {"method": "finetune"} | options, "The model's options").pinned(Path())
     run, trained_now = training.train(workspace, config, parts[manifest])
     with run.locked():  # The same rows may have been trained on under another name.
-        run.save(run.record(), trained_on=manifest, published=parts[manifest].header.published)
+        run.save(run.record(), trained_on=manifest)
     cell = None if parts[manifest].test.empty else _score(run, parts[manifest], parts)
     return Trained(run.id, config.describe(), run.folder, not trained_now, cell)
 

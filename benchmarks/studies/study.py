@@ -36,7 +36,7 @@ def load(workspace: Workspace, name: str, overrides: dict[str, Any]) -> Study:
     path = Path(name) if name.endswith(".toml") and Path(name).is_file() else files.get(name)
     if path is None:
         raise MotorpoolError(f"There is no study {name!r}. {did_you_mean(name, [*files])}")
-    values = {"model": {}} | read_toml(path) | {"name": path.stem}
+    values: dict[str, Any] = {"model": {}} | read_toml(path) | {"name": path.stem}
     study = parse(Study, values, path)
     model = parse(Config, values["model"] | overrides, "The model's options")
     folder = Path() if "weights" in overrides else path.parent

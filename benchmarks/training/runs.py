@@ -41,7 +41,6 @@ class Record(BaseModel):
     config: Config
     trained_on: str
     level: Level
-    published: bool
     classes: tuple[str, ...]
     rows: int
     state: Literal["unfinished", "done", "failed"] = "unfinished"

@@ -61,7 +61,6 @@ def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
             config=config,
             trained_on=part.name,
             level=part.header.level,
-            published=part.header.published,
             classes=part.classes,
             rows=len(part.training),
             device=device.best().describe(),

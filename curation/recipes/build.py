@@ -85,7 +85,8 @@ def stale(workspace: Workspace) -> list[str]:
     return [
         name
         for name in names
-        if name not in buildable or not _current(workspace, name, _inputs(common, recipes[name]))
+        if name not in buildable
+        or not _current(workspace, name, _inputs(workspace, common, recipes[name]))
     ]
 
 
@@ -98,7 +99,7 @@ def _build(
             _remove(workspace, name)
             advice = did_you_mean(source, [*pool.kinds])
             return f"{name} was not built: there is no source {source!r}. {advice}"
-    inputs = _inputs(common, recipe)
+    inputs = _inputs(workspace, common, recipe)
     header, moved = _current(workspace, name, inputs), 0
     up_to_date = header is not None
     if header is None:
@@ -186,8 +187,9 @@ def _remove(workspace: Workspace, name: str) -> None:
     workspace.left_out_file(name).unlink(missing_ok=True)
 
 
-def _inputs(common: str, recipe: Recipe | PublishedForm) -> str:
-    return digests.of_values(common, recipe.model_dump(mode="json"))
+def _inputs(workspace: Workspace, common: str, recipe: Recipe | PublishedForm) -> str:
+    own = [workspace.taxonomy_file, workspace.edits_file] if isinstance(recipe, Recipe) else []
+    return digests.of_values(common, recipe.model_dump(mode="json"), digests.of_files(own))
 
 
 def _common_inputs(workspace: Workspace) -> str:
@@ -196,7 +198,6 @@ def _common_inputs(workspace: Workspace) -> str:
         workspace.settings().seed,
         [(h.name, h.kind, h.digest, h.credit.title) for h in workspace.sources().values()],
         parquet.read_header(workspace.duplicates_file, DuplicatesHeader).digest,
-        digests.of_files([workspace.taxonomy_file, workspace.edits_file]),
     )
 
 

@@ -97,7 +97,9 @@ def _share_among_copies(rows: pd.DataFrame, changes: Changes) -> None:
             decided = [own[at] for at in members if keys[0] in own.get(at, ())]
             for at in members if decided else ():
                 if keys[0] not in own.get(at, ()):
-                    shared = {key: decided[0][key] for key in keys if key in decided[0]}
+                    shared: dict[str, Any] = {
+                        key: decided[0][key] for key in keys if key in decided[0]
+                    }
                     changes.setdefault(at, {}).update(shared)
 
 

@@ -19,7 +19,7 @@ def prints(describe: Callable[[Any], str]) -> Callable[[Callable[..., Any]], Cal
         @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
         @click.pass_obj
         @functools.wraps(call)
-        def command(workspace: Path | None, as_json: bool, **options: Any) -> None:
+        def command(workspace: Path | None, /, as_json: bool, **options: Any) -> None:
             result = call(workspace, **options)
             click.echo(
                 json.dumps(result, default=_plain, indent=2) if as_json else describe(result)

@@ -13,7 +13,7 @@ from curation import taxonomy
 from curation.duplicates import step
 from curation.sources.folders import CREDIT
 from manifests import digests, parquet, schema
-from manifests.headers import DuplicatesHeader, SourceHeader
+from manifests.headers import SourceHeader
 from manifests.workspace import Workspace
 from tests.making import edit
 from tests.speed.timing import seconds, show
@@ -23,7 +23,7 @@ FUSIONS = ("fusion-makers", "fusion-models", "thesis-fusion-makers", "thesis-fus
 
 
 def source(name, count, random):
-    classes = CLASSES
+    classes = CLASSES[::3]
     picks = random.integers(len(classes), size=count)
     years = random.integers(2000, 2016, size=count) if name == "vmmrdb" else np.zeros(count, int)
     spell = {"compcars": "{0}/{1}", "frontal103": "{0} {1}", "vmmrdb": "{3}_{4}_{2}"}[name]
@@ -66,7 +66,9 @@ def workspace_of(root, count):
             first = some.groupby(np.arange(len(some)) // 2)["id"].transform("min")
             twins.append(some[["id"]].assign(copy=first, group=first, evidence="identical bytes"))
     table = parquet.to_table(pd.concat(twins), schema.DUPLICATES).sort_by("id")
-    header = DuplicatesHeader(inputs=step._inputs(workspace), digest=digests.of_table(table))
+    counts = dict.fromkeys(("rows", "identical", "near", "groups", "flagged"), 0)
+    inputs = step._inputs(workspace)
+    header = step._Header(inputs=inputs, digest=digests.of_table(table), counts=counts)
     parquet.write(workspace.duplicates_file, table, header)
     return workspace
 
@@ -88,7 +90,7 @@ def timings(workspace):
     return found
 
 
-CLASSES = sorted(taxonomy.load().classes())[::3]
+CLASSES = [(make, model) for make, models in taxonomy.load().classes().items() for model in models]
 
 if __name__ == "__main__":
     sizes, columns = (5_000, 50_000, 500_000), []
