@@ -53,7 +53,9 @@ def is_text_card(grey: np.ndarray) -> np.ndarray:
     lettered = ((strokes > 40).sum(2) >= 12).sum(1)
     plain = ~busy & (np.ptp(grey[:, :, 8:-8], axis=2) <= 40)
     lines = busy[:, 0] + (busy[:, 1:] & ~busy[:, :-1]).sum(1)
-    card[card] = (lettered >= 4) & (lines >= 3) & (plain.sum(1) >= 0.85 * (~busy).sum(1))
+    ground = np.median(grey[:, :, 8:-8], axis=(1, 2), keepdims=True) if len(grey) else 0
+    bare = (np.abs(grey[:, :, 8:-8] - ground) <= 25).mean((1, 2)) >= 0.55
+    card[card] = (lettered >= 4) & (lines >= 3) & bare & (plain.sum(1) >= 0.85 * (~busy).sum(1))
     return card
 
 

@@ -20,6 +20,8 @@ _LEAST_TEXTURE = 20  # Cells with edges in them.
 _NEAR_MISS = 0.85
 _EXTRA_BLURS = np.array([[0.6, 0], [0, 0.6]])  # Variances added to the whole and to the part.
 _RETRY_COST = 0.015
+_COARSE_COST = 0.01  # In a picture some 30 pixels high, different cars look more alike.
+_LEAST_BLUR = 0.15
 _BAND = 3  # Rows of cells: a banner or a line of text.
 _BATCH = 1024
 
@@ -63,6 +65,7 @@ def verify(thumbnails: np.ndarray, pairs: Candidates) -> pd.DataFrame:
                 its_sums[better],
             )
 
+        score -= _coarseness(blurs) * _COARSE_COST
         poor = (score > 0) & (score < LEAST_SCORE)
         area = np.abs(warp[:, 0, 0] * warp[:, 1, 1] - warp[:, 0, 1] * warp[:, 1, 0])
         backdrop = np.zeros(len(score), bool)
@@ -99,8 +102,13 @@ def _blurs(whole_pixels: np.ndarray, part_pixels: np.ndarray, warp: np.ndarray) 
     interpolated = softness(whole_pixels)[:, :, None] + 0.12
     whole, part = (stretch * interpolated).sum(1) / stretch.sum(1) ** 2, softness(part_pixels)
     both = np.maximum(whole, part)
-    both += 0.15 + 0.8 * (both - 0.6).clip(0)  # Coarse pixels alias, which only more blur hides.
+    both += _LEAST_BLUR + 0.8 * (both - 0.6).clip(0)  # Coarse pixels alias, and more blur hides it.
     return np.stack([both - whole, both - part], 1).clip(0, 8)
+
+
+def _coarseness(blurs: np.ndarray) -> np.ndarray:
+    """From 0 to 1, how much both pictures had to be blurred because one has few pixels."""
+    return ((blurs.min(1).max(1) - _LEAST_BLUR) / 0.4).clip(0, 1)
 
 
 def _disagreement(sums: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:

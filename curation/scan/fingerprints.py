@@ -61,12 +61,14 @@ def fingerprints(workspace: Workspace, rows: pd.DataFrame) -> Fingerprints:
         picture += [digests.setdefault(file.digest, len(digests))] * sizes[content]
 
     thumbnails = np.empty(len(subject), THUMBNAIL)
-    memory = thumbnails.view(np.uint8)
+    memory, unloaded = thumbnails.view(np.uint8), starts.copy()
     for part in _parts(workspace, files):
         for content, data in zip(part["content"].to_pylist(), part["thumbnails"], strict=True):
-            if content in starts:
-                at, data = starts[content] * THUMBNAIL.itemsize, data.as_buffer()
+            if content in unloaded:
+                at, data = unloaded.pop(content) * THUMBNAIL.itemsize, data.as_buffer()
                 memory[at : at + len(data)] = np.frombuffer(data, np.uint8)
+    if unloaded:
+        raise MotorpoolError(f"{workspace.cache} was emptied while in use. Run the command again.")
     row_subject = [
         starts[content] + (frames[content] + files[content].boxes.index(box) if box else 0)
         for content, box in zip(contents, boxes, strict=True)
