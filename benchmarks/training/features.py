@@ -14,6 +14,8 @@ from benchmarks.training.config import Config
 from manifests import digests
 from manifests.workspace import Workspace
 
+_CPU_BATCH = 8  # Few enough for their activations to stay in the processor's cache.
+
 
 def features(workspace: Workspace, config: Config, rows: pd.DataFrame) -> torch.Tensor:
     if config.weights != "random":
@@ -23,8 +25,9 @@ def features(workspace: Workspace, config: Config, rows: pd.DataFrame) -> torch.
     def compute(new: pd.DataFrame) -> Iterator[np.ndarray]:
         network, on = _frozen(config), device.best()
         for batch in squares.decoded(workspace, new, config.size):
+            chunks = on.send(batch).split(_CPU_BATCH if on.where.type == "cpu" else len(batch))
             with torch.inference_mode(), on.autocast():
-                computed = network.features(on.send(batch))
+                computed = torch.cat([network.features(chunk) for chunk in chunks])
             yield computed.cpu().numpy()
 
     arrays = store.cached(folder, rows, compute, "Computing features")
