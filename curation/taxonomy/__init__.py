@@ -2,6 +2,7 @@
 
 from curation.taxonomy.coverage import Coverage, UnknownLabel, check, name_vehicles, show
 from curation.taxonomy.resolution import Resolution, Taxonomy, load
+from curation.taxonomy.rules import only_describes
 from curation.taxonomy.years import valid_year
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "check",
     "load",
     "name_vehicles",
+    "only_describes",
     "show",
     "valid_year",
 ]

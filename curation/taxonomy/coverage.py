@@ -48,6 +48,7 @@ def name_vehicles(
     """The vehicles with `make`, `model` and `year`, from `source`, `raw_label` and `year`."""
     import pandas as pd
 
+    _warn_of_idle_rows(taxonomy, kinds)
     given = vehicles["year"].astype("Int64")
     keys = vehicles[["source", "raw_label"]].assign(
         year=given.where(given.between(YEARS[0], YEARS[-1]).fillna(False), 0)
@@ -79,6 +80,7 @@ def name_vehicles(
 def check(workspace: Workspace) -> list[UnknownLabel]:
     """The labels that need a row in `taxonomy.csv`, by source, the most frequent first."""
     taxonomy, kinds = _open(workspace)
+    _warn_of_idle_rows(taxonomy, kinds)
     suggester = Suggester(taxonomy)
     counts = workspace.vehicles(["source", "raw_label"]).value_counts()
     unknown = []
@@ -110,12 +112,14 @@ def _coverage(source: str, rows: pd.DataFrame) -> Coverage:
 
 
 def _open(workspace: Workspace) -> tuple[Taxonomy, dict[str, str]]:
+    kinds = {name: source.kind for name, source in sorted(workspace.settings().sources.items())}
+    return load(workspace.taxonomy_file), kinds
+
+
+def _warn_of_idle_rows(taxonomy: Taxonomy, kinds: Mapping[str, str]) -> None:
     from manifests.progress import log
 
-    taxonomy = load(workspace.taxonomy_file)
-    kinds = {name: source.kind for name, source in sorted(workspace.settings().sources.items())}
     for row in taxonomy.user_rows:
         if row.source and row.source not in map(source_key, kinds):
             message = "%s, line %d, has no effect: the workspace has no source named %r."
             log.warning(message, row.path, row.line, row.source)
-    return taxonomy, kinds

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from curation.taxonomy import shipped
 from curation.taxonomy.shipped import Meaning, Meanings
-from curation.taxonomy.spelling import Words, key_of, stable_name
+from curation.taxonomy.spelling import Words, key_of, stable_name, words_of
 
 LONGEST_NAME = 8
 """In words. It bounds the work on a label of any length."""
@@ -18,6 +18,7 @@ LONGEST_MAKE = 20
 """In letters."""
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_DESCRIBING = {"body", "view", "colour"}
 
 
 class Reading(NamedTuple):
@@ -153,15 +154,26 @@ class Rules:
         return Reading((Meaning(make, model),), words[:start] + words[end:], model is None)
 
 
+def only_describes(name: str) -> bool:
+    """Whether a name is only a body style, view or colour, and so says nothing of a make."""
+    words = words_of(name)
+    roles = {_role(word) for word in words}
+    return _role("".join(words)) in _DESCRIBING or (bool(words) and roles <= _DESCRIBING)
+
+
 def _starts(words: Words) -> list[tuple[int, str]]:
     """The length and key of each run of first words, longest first."""
     return list(enumerate(accumulate(words[:LONGEST_NAME]), 1))[::-1]
 
 
 def _unglued(words: Words) -> Iterator[tuple[str, Words]]:
-    """Each start of the first word, with what follows it. A last letter alone may be a plural."""
-    first = words[0]
-    longest = len(first) - (1 if first[-1].isdigit() else 2)
+    """Each start of the first word, with what follows it.
+
+    A last letter alone may be a plural, unless a number that is no year follows: `AudiA4`.
+    """
+    first, second = (*words, "")[:2]
+    coded = second[:1].isdigit() and not _YEAR.fullmatch(second)
+    longest = len(first) - (1 if coded or first[-1].isdigit() else 2)
     for cut in range(min(longest, LONGEST_MAKE), 1, -1):
         yield first[:cut], (first[cut:], *words[1:])
 

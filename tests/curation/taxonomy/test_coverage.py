@@ -105,6 +105,13 @@ def test_a_row_for_a_source_that_does_not_exist_is_reported(workspace, caplog):
     assert "line 2, has no effect" in caplog.text
 
 
+def test_naming_vehicles_for_a_build_reports_it_too(workspace, caplog):
+    workspace.taxonomy_file.write_text("label,make,model,source\na,VW,Golf,mien\n")
+    names = taxonomy.load(workspace.taxonomy_file)
+    taxonomy.name_vehicles(vehicles([("mine", "a", None)]), names, KINDS)
+    assert "no source named 'mien'" in caplog.text
+
+
 def test_show_counts_rows_and_names_by_source(workspace):
     assert taxonomy.show(workspace) == [
         taxonomy.Coverage("mine", rows=7, labels=5, with_make=4, with_model=3, makes=3, models=2),

@@ -51,6 +51,11 @@ ONE_CAR = {
     "Mini Coupe": ["MINI/MINI COUPE", "MINI COUPE", "MINI/MINI JCW COUPE"],
     "Mazda 3": ["mazda3", "MAZDA/Axela sedan", "Mazda Mazda3", "mazda_3_hatchback_2010"],
     "Saab 9-5": ["Saab/SAAB 95", "SAAB 9-5", "Saab Saab9-5"],
+    "Audi A4": ["AudiA4", "audia4_2012", "Audi A4 white", "Audi_A4_front_view", "Audi A4 - Copy"],
+    "Ford F-150": ["FordF150", "Ford F150 images"],
+    "BMW M3": ["BMWM3", "BMW E46 M3", "BMW M3 E92"],
+    "Renault Clio": ["Renault Clio 4", "Renault Clio IV"],
+    "Toyota Prius": ["トヨタ Prius"],
     "DS 5": ["DS/DS 5", "citroen ds5 hatchback mk1"],
 }
 
@@ -82,6 +87,7 @@ TWO_CARS = [
     ("BMW 2 Series", "BMW 2 Series Active Tourer"),
     ("Peugeot 2008", "Peugeot 2008 3008"),
     ("Chery Tiggo", "Chery Tiggo 9"),
+    ("Subaru Outback", "Subaru Outback Sport"),
 ]
 
 
