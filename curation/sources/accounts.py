@@ -13,7 +13,7 @@ import pyarrow as pa
 from curation.scan import scan
 from curation.sources.listing import Folder, is_picture
 from curation.sources.records import Metadata, Note, Record, Reject, Vehicle
-from manifests import parquet, schema
+from manifests import digests, parquet, schema
 from manifests.workspace import Workspace
 
 _PAPERWORK = ("readme", "licen", "citation", "copying", "terms", "synthetic")
@@ -48,6 +48,7 @@ def settle(
 
     claimed = {vehicle.path for vehicle in vehicles} | {path for path, _ in rejects}
     metadata_files, strays = _unclaimed(root, claimed, metadata)
+    notes += _unread_folders(strays, claimed)
     rows, unusable = _rows(name, root.path, vehicles)
     if missing := [path for path, reason in unusable if reason == _MISSING]:
         notes.append(
@@ -68,6 +69,21 @@ def settle(
 
 
 _MISSING = "listed, but the file is missing"
+_NO_PLACE = "a picture that the dataset's layout gives no place"
+
+
+def _unread_folders(strays: list[tuple[str, str]], claimed: set[str]) -> list[str]:
+    """A note if whole subfolders are no part of the dataset, as when another download is in it."""
+    read = {path.partition("/")[0] for path in claimed}
+    tops = [path.partition("/")[0] for path, why in strays if why == _NO_PLACE and "/" in path]
+    unread = Counter(top for top in tops if top not in read)
+    if not unread:
+        return []
+    more = f" and {len(unread) - 1:,} more folders" if len(unread) > 1 else ""
+    return [
+        f"{unread.total():,} pictures in {unread.most_common(1)[0][0]}/{more} are no part of this "
+        "dataset. If that is another download, ingest that folder too."
+    ]
 
 
 def _unclaimed(
@@ -86,7 +102,7 @@ def _unclaimed(
             if path in metadata or path.startswith(whole_folders):
                 count += 1
             elif is_picture(name):
-                strays.append((path, "a picture that the dataset's layout gives no place"))
+                strays.append((path, _NO_PLACE))
             elif name.lower().startswith(_PAPERWORK):
                 count += 1
             else:
@@ -99,12 +115,13 @@ def _rows(
 ) -> tuple[pd.DataFrame, list[tuple[str, str]]]:
     """The vehicles whose file is there, with ids and file sizes; and the others' reasons."""
     kept, extras, unusable = [], [], []
-    seen: Counter[str] = Counter()
+    in_picture = Counter(vehicle.path for vehicle in vehicles)
+    seen: Counter[tuple[str, int]] = Counter()
     ids: set[str] = set()
-    # Several vehicles in one picture are numbered by box, and so not by the order of a table.
     for vehicle in sorted(vehicles, key=lambda v: (v.path, v.box or (), v.raw_label or "")):
+        place = vehicle.path, _instance(vehicle) if in_picture[vehicle.path] > 1 else 0
         try:
-            row = schema.vehicle_id(name, vehicle.path, seen[vehicle.path])
+            row = schema.vehicle_id(name, vehicle.path, place[1] + seen[place])
             file = os.stat(f"{root}/{vehicle.path}")  # noqa: PTH116 (pathlib is four times slower)
         except UnicodeEncodeError:
             unusable.append((vehicle.path, "its name is not UTF-8; unpack it with its encoding"))
@@ -118,7 +135,7 @@ def _rows(
             elif row in ids:
                 unusable.append((vehicle.path, "another file has its name, with accents recoded"))
             else:
-                seen[vehicle.path] += 1
+                seen[place] += 1
                 ids.add(row)
                 kept.append(vehicle)
                 extras.append((row, file.st_size, file.st_mtime_ns))
@@ -129,6 +146,15 @@ def _rows(
         lambda places: [(p.name, p.split, p.label) for p in places] or None
     )
     return rows, unusable
+
+
+def _instance(vehicle: Vehicle) -> int:
+    """A number for one of several vehicles in a picture, from its box or else its label.
+
+    Counting them would hand an id, and its edits, to another vehicle when a row is added.
+    """
+    key = [float(side) for side in vehicle.box] if vehicle.box else vehicle.raw_label
+    return int(digests.of_values(key)[:12], 16)
 
 
 def _scanned(

@@ -42,6 +42,7 @@ def _problem(folder: Folder, name: str, stem: str) -> str | None:
             stem.lower() == inner.name.lower() and inner.files + list(inner.folders)
             for _, inner in folder.walk()
         )
+        unpacked |= any(stem.endswith(f"_{inner}") for inner in folder.folders)  # car_devkit.tgz
         return None if unpacked else still_packed(path)
     packed = [
         parts for parts in members if is_picture(parts[-1]) and not any(map(is_system, parts))

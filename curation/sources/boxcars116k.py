@@ -18,7 +18,7 @@ CREDIT = Credit(
     terms="Non-commercial research only.",
     citation="J. Sochor, J. Špaňhel and A. Herout. BoxCars: Improving Fine-Grained Recognition of "
     "Vehicles Using 3-D Bounding Boxes in Traffic Surveillance. IEEE Transactions on Intelligent "
-    "Transportation Systems, 2019.",
+    "Transportation Systems, 2018. doi:10.1109/TITS.2018.2799228.",
 )
 STORED_BOXES = True
 

@@ -41,11 +41,14 @@ def force(top: Folder, kind: str, taxonomy: Taxonomy) -> Download:
 def _search(folder: Folder, taxonomy: Taxonomy, known: dict[Path, str]) -> list[tuple[str, Folder]]:
     kind = known.get(folder.path) or _dataset(folder)
     if kind in DATASETS:
-        return [(kind, folder)]
+        # It may have been unpacked again, further in.
+        below = (inner for _, inner in folder.walk() if DATASETS[kind].recognises(inner))
+        deeper = next(below, folder)
+        return [(kind, deeper if deeper.picture_count == folder.picture_count else folder)]
     classes = {
         inner.name
         for inner in folders.class_folders(folder, taxonomy)
-        if inner.path not in known and (inner.name.lower() in folders.SPLITS or not _dataset(inner))
+        if inner.path not in known and not _holds_dataset(inner)
     }
     inside = {
         name: found
@@ -54,11 +57,23 @@ def _search(folder: Folder, taxonomy: Taxonomy, known: dict[Path, str]) -> list[
     }
     found = [download for downloads in inside.values() for download in downloads]
     # Beside whole downloads, a stray folder of pictures is a class only if it names a make.
-    named = any(taxonomy.resolve(name).make or name.lower() in folders.SPLITS for name in classes)
-    if kind == FOLDERS or (classes and (named or not found)):
-        rest = {name: inner for name, inner in folder.folders.items() if name not in inside}
+    named = any(
+        taxonomy.resolve(name).make or folders.split_of(name) or not folder.folders[name].pictures
+        for name in classes
+    )
+    rest = {name: inner for name, inner in folder.folders.items() if name not in inside}
+    emptied = found and not any(inner.picture_count for inner in rest.values())
+    if (kind == FOLDERS and not emptied) or (classes and (named or not found)):
         found.append((FOLDERS, replace(folder, folders=rest)))
     return found
+
+
+def _holds_dataset(folder: Folder) -> bool:
+    """A split or a shelf may hold VMMRdb's class folders, but no dataset with label files."""
+    if folders.split_of(folder.name) or folders.is_shelf(folder.name):
+        kinds = (_dataset(inner) for _, inner in folder.walk())
+        return any(kind not in (None, "vmmrdb", "frontal103") for kind in kinds)
+    return _dataset(folder) is not None
 
 
 def _dataset(folder: Folder) -> str | None:

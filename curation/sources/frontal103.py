@@ -108,7 +108,7 @@ def _label(prefix: str) -> str:
 
 
 def _is_above_classes(name: str) -> bool:
-    return bool(_NAME.match(name)) or name.lower() in folders.SPLITS or folders.is_wrapper(name)
+    return bool(_NAME.match(name) or folders.split_of(name) or folders.is_wrapper(name))
 
 
 def _differences(labels: list[str]) -> Iterator[Note]:

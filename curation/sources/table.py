@@ -37,10 +37,9 @@ _FACTS = (
     *_PREFIXED,
     *_CORNERS,
 )
-# Not applied to names: NA is a Mazda.
 _BLANKS = ("na", "n/a", "#n/a", "nan", "none", "null", "unknown", "-", "?")
+_BLANK_NAMES = tuple(word for word in _BLANKS if word not in ("na", "none"))  # NA is a Mazda.
 _VIEWS: dict[str, View] = {view: view for view in VIEWS} | {"frontal": "front", "back": "rear"}
-_SPLITS = {name.replace("_", "-"): split for name, split in folders.SPLITS.items()}
 
 Row = dict[str, str]
 """The cells of a row that are not blank."""
@@ -60,6 +59,10 @@ def read_file(file: Path) -> Iterator[Record]:
     frame = frame.dropna(axis="columns", how="all")
     for column in frame.columns.intersection(_FACTS):
         frame[column] = frame[column].mask(frame[column].str.lower().isin(_BLANKS))
+    for column in frame.columns.intersection(_NAMES):
+        names = frame[column].mask(frame[column].str.lower().isin(_BLANK_NAMES))
+        # pandas writes a column of numbers that has a blank as 308.0.
+        frame[column] = names.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
 
     vehicles: dict[Vehicle, None] = {}
     odd_years = []
@@ -133,8 +136,8 @@ def _read_parquet(file: Path) -> "pd.DataFrame":
 
 
 def _vehicle(row: Row, folder: Path) -> Vehicle:
-    label = "/".join(row[name] for name in ("make", "model") if name in row) or row.get("label")
-    split = _choice(row, "split", _SPLITS)
+    label = _label(row)
+    split = folders.split_of(row.get("split", "")) or _choice(row, "split", folders.SPLITS)
     return Vehicle(
         _path(row, folder),
         label,
@@ -147,6 +150,12 @@ def _vehicle(row: Row, folder: Path) -> Vehicle:
         camera=row.get("camera"),
         official=(Official("official", split, label),) if split and label else (),
     )
+
+
+def _label(row: Row) -> str | None:
+    if "model" in row and "make" not in row and "label" in row:
+        return row["label"]  # A model alone names no car.
+    return "/".join(row[name] for name in ("make", "model") if name in row) or row.get("label")
 
 
 def _path(row: Row, folder: Path) -> str:

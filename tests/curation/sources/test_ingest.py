@@ -70,6 +70,7 @@ def test_a_deeper_download_with_system_files_gives_the_same_rows(
         ["Ford/Ford Focus/2012/a.jpg", "KIA/rio/b.jpg"],
         ["train/Ford/Focus/a.jpg", "test/Kia/Rio/b.jpg"],
         ["Ford Focus/front/a.jpg", "Ford Focus/rear/b.jpg", "Kia Rio/c.jpg"],
+        ["Ford Focus/Ford Focus/a.jpg", "Kia Rio/Kia Rio 2012/b.jpg"],
         ["Ford Focus/train/a.jpg", "Kia Rio/test/b.jpg"],
         ["train/ford_focus_2012/ford_focus_2012_1.jpg", "test/kia_rio_2012/kia_rio_2012_1.jpg"],
         ["ford_focus_2012/a.jpg", "kia_rio_2012/b.jpg"],
@@ -271,3 +272,106 @@ def test_nesting_past_the_limit_is_refused(ingest, tmp_path):
     (tmp_path / "cars").joinpath(*"d" * 50).mkdir(parents=True)
     with pytest.raises(MotorpoolError, match="limit of 40 folders"):
         ingest(tmp_path / "cars")
+
+
+@pytest.mark.parametrize(
+    ("path", "label"),
+    [
+        ("Volvo/V40", "Volvo V40"),
+        ("Mercedes/V250/images", "Mercedes-Benz V-Class"),
+        ("Ford/Focus/v2", "Ford Focus"),
+        ("Range Rover/Sport", "Land Rover Range Rover Sport"),
+        ("Toyota Land Cruiser/Prado/front", "Toyota Land Cruiser Prado"),
+        ("BMW 3 Series/M3", "BMW M3"),
+        ("BMW X5/3", "BMW X5"),
+        ("Mazda CX-3/0", "Mazda CX-3"),
+        ("Audi A5/Coupe", "Audi A5"),
+        ("Ford Mustang/GT", "Ford Mustang"),
+        ("Mercedes C-Class/a", "Mercedes-Benz C-Class"),
+        ("Audi A3/S3", "Audi A3S3"),
+        ("tesla_dataset/Model 3", "Tesla Model 3"),
+        ("Ford Focus/batch 2", "Ford Focus"),
+        ("Ford Focus/Sedan", "Ford Focus"),
+    ],
+)
+def test_a_folder_that_names_a_model_is_never_passed_over(ingest, tmp_path, path, label):
+    _, workspace = ingest(lay_out(tmp_path / "cars", [f"{path}/a.jpg", "Kia/Rio/b.jpg"]))
+    assert labels(workspace) == {label, "Kia Rio"}
+
+
+@pytest.mark.parametrize(
+    "sides",
+    [
+        ("train_images", "test_images"),
+        ("Training Data", "TestData"),
+        ("cars_train", "cars_test"),
+        ("train2017", "test2017"),
+        ("train/SUV", "test/front view"),
+    ],
+)
+def test_the_sides_of_a_split_are_one_source_however_they_are_named(ingest, tmp_path, sides):
+    _, workspace = ingest(lay_out(tmp_path / "cars", [f"{s}/Kia Rio/{len(s)}.jpg" for s in sides]))
+    rows = motorpool.manifest("cars-official", workspace=workspace.root)
+    assert set(zip(rows["label"], rows["split"], strict=True)) == {
+        ("Kia Rio", "train"),
+        ("Kia Rio", "test"),
+    }
+
+
+@pytest.mark.parametrize("shelves", [("2015", "2016"), ("front", "rear"), ("SUV", "Sedan")])
+def test_classes_sorted_by_year_view_or_body_are_one_source(ingest, tmp_path, shelves):
+    paths = [f"{shelf}/{car}/{shelf}.jpg" for shelf in shelves for car in CARS]
+    assert labels(ingest(lay_out(tmp_path / "cars", paths))[1]) == set(CARS)
+
+
+def test_a_dataset_in_a_folder_named_after_a_year_is_found(synthetic_downloads, ingest, tmp_path):
+    shutil.copytree(synthetic_downloads[0] / "stanford_cars", tmp_path / "downloads/2023/data")
+    classes(tmp_path / "downloads/2024", CARS)
+    kinds = {source.kind for source in ingest(tmp_path / "downloads")[0].sources}
+    assert kinds == {"stanford_cars", "folders"}
+
+
+def test_a_download_inside_a_dataset_is_mentioned(ingest, tmp_path):
+    root = lay_out(tmp_path / "vmmrdb", ["kia_rio_2012/a.jpg", "mine/Ford Focus/b.jpg"])
+    assert "in mine/ are no part" in ingest(root)[0].sources[0].notes[0]
+
+
+def test_an_id_never_passes_to_another_vehicle_in_the_picture(ingest, tmp_path):
+    cars = lay_out(tmp_path / "cars", ["a.jpg"])
+    rows = ["a.jpg,Kia,60 0 30 30", "a.jpg,Ford,30 0 30 30", "a.jpg,Audi,0 0 30 30"]
+    ids = []
+    for count in (1, 2, 3):
+        table = write(cars / "cars.csv", "\n".join(["path,make,box", *rows[:count]]))
+        ids.append(ingest(table)[1].vehicles().set_index("id")["raw_label"].to_dict())
+    assert ids[1].items() <= ids[2].items()
+    assert not ids[0].keys() & ids[2].keys()
+
+
+@pytest.mark.parametrize("source", ["vmmrdb", "stanford_cars", "synthetic_listings"])
+def test_a_download_unpacked_again_deeper_is_the_same_source(
+    synthetic_downloads, ingest, tmp_path, source
+):
+    root = shutil.copytree(synthetic_downloads[0] / source, tmp_path / "downloads" / source)
+    before = ingest(tmp_path / "downloads")[1].sources()[source].digest
+    shutil.rmtree(root)
+    shutil.copytree(synthetic_downloads[0] / source, root / "data")
+    _, workspace = ingest(tmp_path / "downloads")
+    assert {name: header.digest for name, header in workspace.sources().items()} == {source: before}
+
+
+def test_an_archive_whose_folder_has_a_shorter_name_is_not_called_packed(ingest, tmp_path):
+    cars = classes(tmp_path / "cars", CARS)
+    write(cars / "car_devkit.tgz", "")
+    write(cars / "devkit/README.txt", "")
+    assert ingest(cars)[0].notes == ()
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["Ford Focus/front/a.jpg", "Kia Rio/front/b.jpg", "Zorblax Quasar/front/c.jpg"],
+        ["Ford/Focus/a.jpg", "Kia/Rio/b.jpg", "Citroen/DS3/c.jpg"],
+    ],
+)
+def test_an_odd_class_does_not_become_a_source(ingest, tmp_path, paths):
+    assert [source.rows for source in ingest(lay_out(tmp_path / "cars", paths))[0].sources] == [3]

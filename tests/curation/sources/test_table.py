@@ -146,3 +146,17 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, make, box, se
         rows = [("path", "make", "x", "y", "width", "height"), ("1.jpg", make, *box)]
         csv.writer(text, delimiter=separator).writerows(rows)
     assert list(table.read_file(file)) == [Vehicle("1.jpg", make, box=box)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "label"),
+    [
+        ("Peugeot,308.0,", "Peugeot/308"),
+        ("Toyota,N/A,", "Toyota"),
+        ("Toyota,nan,", "Toyota"),
+        ("#N/A,#N/A,VW Golf", "VW Golf"),
+        (",Golf,VW Golf", "VW Golf"),
+    ],
+)
+def test_what_a_program_wrote_for_a_name_is_no_new_class(read, cells, label):
+    assert read(f"path,make,model,label\n1.jpg,{cells}")[0].raw_label == label
