@@ -18,7 +18,7 @@ def outside_downloads(workspace: Workspace, destination: Path) -> Path:
     written = Path(os.path.abspath(destination.expanduser()))  # noqa: PTH100 (keeps links' names)
     # A link may lead into a download, or from inside one to a class folder kept elsewhere.
     ways = {path.resolve() for path in (written, *written.parents)}
-    for name, root in workspace.roots().items():
+    for name, root in _downloads(workspace):
         root = root.resolve()
         # Ingest never looks into the workspace, so one kept inside a download is no part of it.
         own = workspace.root.is_relative_to(root) and workspace.root in ways
@@ -28,6 +28,18 @@ def outside_downloads(workspace: Workspace, destination: Path) -> Path:
                 f"Export to a folder outside {root}."
             )
     return written
+
+
+def _downloads(workspace: Workspace) -> Iterator[tuple[str, Path]]:
+    """A table may lie in a project's or a home folder, so only its pictures' folders count."""
+    settings = workspace.settings().sources
+    for name, root in workspace.roots().items():
+        if settings[name].table is None:
+            yield name, root
+        else:
+            paths = workspace.vehicles(["path"], [name])["path"]
+            tops = paths.str.extract(r"^((?:\.\./)*(?:[^/]+/)?)", expand=False).unique()
+            yield from ((name, root / top) for top in tops)
 
 
 @contextmanager

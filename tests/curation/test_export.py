@@ -14,6 +14,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from torchvision.datasets import ImageFolder
 
+import motorpool
 from curation import synthetic
 from curation.export import FORMATS, export
 from curation.export.classes import folder_names
@@ -22,6 +23,7 @@ from curation.sources.ingest import ingest
 from manifests import digests, parquet, schema
 from manifests.errors import MotorpoolError
 from manifests.workspace import Workspace
+from tests.making import lay_out, write
 
 NAME = "fusion-models"
 AWKWARD = ["<b>x</b>", "=1+1", "C/V", "C_V", "..", "SAAB", "Saab", "NA", "nul", "君越"]
@@ -304,3 +306,12 @@ def test_the_current_folder_can_be_the_destination(built, tmp_path, monkeypatch)
 def test_a_misspelt_format_is_an_error_that_names_the_right_one(built, tmp_path):
     with pytest.raises(MotorpoolError, match="Did you mean 'imagefolder'"):
         export(built[0], NAME, tmp_path, "ImageFolders")
+
+
+def test_an_export_may_lie_beside_a_table_but_not_among_its_pictures(tmp_path):
+    lay_out(tmp_path, ["photos/day1/a.jpg"])
+    table = write(tmp_path / "cars.csv", "path,make\nphotos/day1/a.jpg,Kia")
+    motorpool.ingest(table, workspace=tmp_path / "w")
+    assert motorpool.export("cars-makers", tmp_path / "out", "csv", workspace=tmp_path / "w").rows
+    with pytest.raises(MotorpoolError, match="inside the download"):
+        motorpool.export("cars-makers", tmp_path / "photos/out", "csv", workspace=tmp_path / "w")
