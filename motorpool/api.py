@@ -63,6 +63,7 @@ def demo(folder: Place = "demo", **model: Any) -> Job:
         with TemporaryDirectory(dir=folder) as draft:  # So that a stopped drawing is not used.
             synthetic.write_downloads(Path(draft) / "downloads", per_model=30)
             (Path(draft) / "downloads").rename(downloads)
+    model.setdefault("backbone", "resnet18.a1_in1k")  # Small, and it makes mistakes to look at.
     return run(downloads, workspace=Path(folder) / "workspace", **model)
 
 

@@ -1,6 +1,8 @@
 """Frozen features, computed once for each picture and shared by every probe."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import lru_cache
 
 import numpy as np
@@ -14,7 +16,9 @@ from benchmarks.training.config import Config
 from manifests import digests
 from manifests.workspace import Workspace
 
-_CPU_BATCH = 8  # Few enough for their activations to stay in the processor's cache.
+_CPU_CHUNK = 4  # Few enough pictures for their activations to stay in a core's cache.
+
+Extract = Callable[[torch.Tensor], torch.Tensor]
 
 
 def features(workspace: Workspace, config: Config, rows: pd.DataFrame) -> torch.Tensor:
@@ -24,14 +28,36 @@ def features(workspace: Workspace, config: Config, rows: pd.DataFrame) -> torch.
 
     def compute(new: pd.DataFrame) -> Iterator[np.ndarray]:
         network, on = _frozen(config), device.best()
-        for batch in squares.decoded(workspace, new, config.size):
-            chunks = on.send(batch).split(_CPU_BATCH if on.where.type == "cpu" else len(batch))
+
+        def extract(pictures: torch.Tensor) -> torch.Tensor:
             with torch.inference_mode(), on.autocast():
-                computed = torch.cat([network.features(chunk) for chunk in chunks])
-            yield computed.cpu().numpy()
+                return network.features(pictures)
+
+        with _spread(extract, on) as extract_batch:
+            for batch in squares.decoded(workspace, new, config.size):
+                yield extract_batch(on.send(batch)).cpu().numpy()
 
     arrays = store.cached(folder, rows, compute, "Computing features")
     return torch.from_numpy(arrays.take(np.arange(len(arrays))))
+
+
+@contextmanager
+def _spread(extract: Extract, on: device.Device) -> Iterator[Extract]:
+    """On a CPU, give each core its own pictures.
+
+    torch would share each layer among the cores, which then all wait for the slowest: several
+    times slower when another program is running.
+    """
+    if on.where.type != "cpu":
+        yield extract
+        return
+    cores = torch.get_num_threads()
+    workers = min(cores, squares.BATCH // _CPU_CHUNK)
+    try:
+        with ThreadPoolExecutor(workers, "", torch.set_num_threads, (cores // workers,)) as threads:
+            yield lambda batch: torch.cat(list(threads.map(extract, batch.split(_CPU_CHUNK))))
+    finally:
+        torch.set_num_threads(cores)
 
 
 @lru_cache(maxsize=1)

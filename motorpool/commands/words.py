@@ -34,8 +34,8 @@ def ingested(result: Ingested) -> str:
 
 def duplicates(result: Duplicates) -> str:
     return (
-        f"Of {result.rows:,} pictures, {result.identical:,} are identical to another, "
-        f"{result.near:,} are edited copies, and {result.flagged:,} are blank or placeholders."
+        f"Duplicates among {result.rows:,} pictures: {result.identical:,} identical to another, "
+        f"{result.near:,} edited, {result.flagged:,} blank or placeholder."
     )
 
 

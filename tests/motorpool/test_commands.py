@@ -39,7 +39,7 @@ def imported_by(*words):
         (["taxonomy", "resolve", "VW Tiguan"], "Volkswagen"),
         (["taxonomy", "check"], "Zorblax Quasar"),
         (["taxonomy", "show"], "synthetic_frontal"),
-        (["dedupe"], "3 are identical"),
+        (["dedupe"], "3 identical"),
         (["build"], "stanford_cars-official"),
         (["audit", "fusion-makers"], "Leaks: 0"),
         (["train", "fusion-makers", "--probe", *MODEL], "was up to date"),
