@@ -1,19 +1,21 @@
 """`edits.jsonl`: every decision that a person has made about a row, one to a line."""
 
 import json
-from collections.abc import Iterable
-from datetime import UTC, datetime
-from typing import Annotated, Any
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 
 from manifests.documents import Document, parse, read_text
 from manifests.errors import MotorpoolError
+from manifests.files import write_text
 from manifests.schema import Box, View
 from manifests.workspace import Workspace
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Moment = Annotated[datetime, AfterValidator(lambda when: when.replace(tzinfo=when.tzinfo or UTC))]
+_MOMENT = timedelta(seconds=1)
 
 
 class Fields(Document):
@@ -35,11 +37,13 @@ class Edit(Document):
     who: Text
     when: Moment
     before: Fields = Field(default=Fields(), alias="from")
-    to: Fields
+    to: Fields = Fields()
+    withdraws: Text | None = None
+    """Why the row's earlier edits no longer hold."""
 
 
 def read(workspace: Workspace) -> list[Edit]:
-    """The log, oldest first, so that two logs joined in either order read the same."""
+    """The edits that hold, oldest first, so that two logs joined in either order read the same."""
     path = workspace.edits_file
     edits = []
     for number, line in enumerate(read_text(path).split("\n") if path.exists() else [], 1):
@@ -50,31 +54,32 @@ def read(workspace: Workspace) -> list[Edit]:
             except (json.JSONDecodeError, RecursionError) as error:
                 cause = getattr(error, "msg", "nested too deeply")
                 raise MotorpoolError(f"{where} is not JSON: {cause}. Mend that line.") from error
-    return sorted(edits, key=lambda edit: (edit.when, edit.who))
+    edits.sort(key=lambda edit: (edit.when, edit.who))
+    fresh_start = {edit.id: at for at, edit in enumerate(edits) if edit.withdraws}
+    return [
+        e for at, e in enumerate(edits) if at >= fresh_start.get(e.id, 0) and e.to.model_fields_set
+    ]
 
 
-def decisions(edits: Iterable[Edit]) -> dict[str, dict[str, Any]]:
-    """By row id, the latest value of each field that was set.
-
-    With a model comes `model_is_of`: the make that edits had given the row by then, if any.
-    """
-    latest: dict[str, dict[str, Any]] = {}
-    for edit in edits:
-        fields = latest.setdefault(edit.id, {})
-        changes = edit.to.model_dump(exclude_unset=True)
-        if "model" in changes:
-            fields["model_is_of"] = changes.get("make", fields.get("make"))
-        if changes.get("not_the_same_as"):
-            changes["not_the_same_as"] += fields.get("not_the_same_as") or ()
-        fields.update(changes)
-    return latest
+def withdraw(workspace: Workspace, ids: Collection[str], why: str) -> int:
+    """Add a line that ends the edits so far to each of `ids`. Returns how many had any."""
+    latest = {edit.id: edit.when for edit in read(workspace) if edit.id in ids}
+    lines = [
+        Edit(id=row, who="motorpool", when=max(datetime.now(UTC), when + _MOMENT), withdraws=why)
+        for row, when in latest.items()
+    ]
+    if lines:
+        log = [read_text(workspace.edits_file).rstrip("\n")]
+        log += [line.model_dump_json(exclude_unset=True) for line in lines]
+        write_text(workspace.edits_file, "\n".join(log) + "\n")
+    return len(lines)
 
 
 def not_the_same(workspace: Workspace) -> list[tuple[str, str]]:
     """The pairs of ids that a person said are not duplicates."""
-    pairs = {
-        (min(row, other), max(row, other))
-        for row, fields in decisions(read(workspace)).items()
-        for other in fields.get("not_the_same_as") or ()
-    }
-    return sorted(pairs)
+    others: dict[str, tuple[str, ...]] = {}
+    for edit in read(workspace):
+        if "not_the_same_as" in edit.to.model_fields_set:
+            said = edit.to.not_the_same_as
+            others[edit.id] = (*others.get(edit.id, ()), *said) if said else ()
+    return sorted({(min(a, b), max(a, b)) for a, ids in others.items() for b in ids})

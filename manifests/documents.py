@@ -42,6 +42,10 @@ def read_text(path: Path) -> str:
         raise MotorpoolError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
+def toml_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() == ".toml")
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))

@@ -39,6 +39,8 @@ class SourceHeader(Header):
     official: tuple[str, ...] = ()
     """The names of its published splits."""
     notes: tuple[str, ...] = ()
+    table_digest: str | None = None
+    """Of the file that a `table` source was read from."""
 
 
 class DuplicatesHeader(Header):

@@ -154,11 +154,11 @@ class Workspace:
     def sources(self) -> dict[str, SourceHeader]:
         """The header of every source in the settings, by name."""
         headers = {}
-        for name, root in self.roots().items():
+        for name in self.roots():
             if not self.source_file(name).exists():
                 raise MotorpoolError(
                     f"{self.settings_file} names the source {name}, which has not been read.\n"
-                    f"Run `motorpool ingest` on {root}, or take {name} out of that file."
+                    f"Run `motorpool ingest`, or take {name} out of that file."
                 )
             headers[name] = parquet.read_header(self.source_file(name), SourceHeader)
         return headers

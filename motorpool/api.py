@@ -70,8 +70,8 @@ def demo(folder: Place = "demo", **model: Any) -> Job:
 def ingest(
     *paths: Place, kind: str | None = None, name: str | None = None, workspace: Place | None = None
 ) -> ingests.Ingested:
-    """Read downloads, folders of downloads or tables. Creates the workspace if there is none."""
-    opened = Workspace.open(workspace, create=True)
+    """Read downloads, folders of downloads or tables; with no paths, the workspace's own again."""
+    opened = Workspace.open(workspace, create=bool(paths))
     return ingests.ingest(opened, [Path(path) for path in paths], kind, name)
 
 
@@ -87,29 +87,29 @@ def build(*recipes: str, workspace: Place | None = None) -> builds.Built:
 
 def manifest(name: str, *, workspace: Place | None = None) -> pd.DataFrame:
     """A manifest's rows."""
-    return _current(workspace).manifest(name)
+    return _current(workspace, name).manifest(name)
 
 
 def audit(manifest: str, *, workspace: Place | None = None) -> Card:
     """A manifest's balance, leaks, label conflicts and differences from the published counts."""
-    return card(_current(workspace), manifest)
+    return card(_current(workspace, manifest), manifest)
 
 
 def export(
     manifest: str, destination: Place, format: str, *, workspace: Place | None = None
 ) -> exports.Exported:
     """Write a manifest as `imagefolder`, `csv` or `coco`."""
-    return exports.export(_current(workspace), manifest, Path(destination), format)
+    return exports.export(_current(workspace, manifest), manifest, Path(destination), format)
 
 
 def train(manifest: str, *, workspace: Place | None = None, **model: Any) -> single.Trained:
     """Fine-tune (or with `method="probe"`, probe) on `MANIFEST` or `MANIFEST:SOURCE`."""
-    return single.train(_current(workspace), manifest, model)
+    return single.train(_current(workspace, manifest), manifest, model)
 
 
 def evaluate(manifest: str, run: str | None = None, *, workspace: Place | None = None) -> Cell:
     """Score a run, by default the one trained on `manifest`, on that manifest's test rows."""
-    return single.evaluate(_current(workspace), manifest, run)
+    return single.evaluate(_current(workspace, manifest), manifest, run)
 
 
 def matrix(
@@ -130,10 +130,16 @@ def status(*, workspace: Place | None = None) -> Status:
     return overview(Workspace.open(workspace))
 
 
-def _current(workspace: Place | None) -> Workspace:
+def _current(workspace: Place | None, *needed: str) -> Workspace:
+    """The workspace, built. If a `needed` recipe gave no manifest, the error says why."""
     opened = Workspace.open(workspace)
-    for built in builds.build(opened).manifests:
-        if not built.up_to_date:
-            moved = f"; {built.moved:,} rows changed split" if built.moved else ""
-            log.info("Built %s%s", built.name, moved)
+    built = builds.build(opened)
+    if rebuilt := [manifest for manifest in built.manifests if not manifest.up_to_date]:
+        for manifest in rebuilt:
+            moved = f"; {manifest.moved:,} rows changed split" if manifest.moved else ""
+            log.info("Built %s%s", manifest.name, moved)
+        for note in built.notes:
+            log.info("%s", note)
+    if absent := {name.partition(":")[0] for name in needed} - set(opened.manifest_names()):
+        builds.build(opened, sorted(absent))
     return opened

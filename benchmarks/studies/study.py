@@ -8,7 +8,7 @@ from pydantic import Field
 
 from benchmarks.training.config import Config
 from manifests import digests
-from manifests.documents import Document, did_you_mean, parse, read_text, read_toml
+from manifests.documents import Document, did_you_mean, parse, read_text, read_toml, toml_files
 from manifests.errors import MotorpoolError
 from manifests.files import write_text
 from manifests.workspace import Workspace
@@ -32,7 +32,7 @@ class Study(Document):
 def load(workspace: Workspace, name: str, overrides: dict[str, Any]) -> Study:
     """A built-in study, one in the workspace, or a TOML file, with `overrides` to its model."""
     folders = (Path(__file__).parent, workspace.studies)
-    files = {path.stem: path for folder in folders for path in sorted(folder.glob("[!.]*.toml"))}
+    files = {path.stem: path for folder in folders for path in toml_files(folder)}
     path = Path(name) if name.endswith(".toml") and Path(name).is_file() else files.get(name)
     if path is None:
         raise MotorpoolError(f"There is no study {name!r}. {did_you_mean(name, [*files])}")

@@ -14,6 +14,7 @@ from curation.recipes import fusion, published, selection
 from curation.recipes.catalogue import catalogue
 from curation.recipes.pool import Pool
 from curation.recipes.recipe import PublishedForm, Recipe
+from curation.sources.ingest import changed_tables, ingest
 from manifests import digests, parquet, schema
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
@@ -48,6 +49,8 @@ def build(workspace: Workspace, names: Sequence[str] = ()) -> Built:
     if not workspace.sources():
         raise MotorpoolError(f"{workspace.root} has no sources. Run `motorpool ingest DOWNLOADS`.")
     with workspace.writing():
+        if tables := changed_tables(workspace):
+            ingest(workspace, tables)
         duplicates.dedupe(workspace)
         notes = [note] if (note := fusion.settle_members(workspace)) else []
         recipes = catalogue(workspace)
@@ -79,7 +82,7 @@ def stale(workspace: Workspace) -> list[str]:
     recipes, sources = catalogue(workspace), workspace.sources()
     buildable = {n: r for n, r in recipes.items() if set(r.every_source) <= sources.keys()}
     names = sorted({*buildable, *workspace.manifest_names()})
-    if not duplicates.is_current(workspace):
+    if changed_tables(workspace) or not duplicates.is_current(workspace):
         return names
     common = _common_inputs(workspace)
     return [

@@ -4,7 +4,7 @@ import re
 
 from curation.recipes import thesis
 from curation.recipes.recipe import PublishedForm, Recipe
-from manifests.documents import parse, read_toml
+from manifests.documents import parse, read_toml, toml_files
 from manifests.errors import MotorpoolError
 from manifests.schema import LEVEL_NAMES
 from manifests.workspace import NAME_PATTERN, Workspace
@@ -26,7 +26,7 @@ def catalogue(workspace: Workspace) -> dict[str, Recipe | PublishedForm]:
             recipes[name] = PublishedForm(
                 form="thesis", name=name, sources=present, level=form.level
             )
-    for path in sorted(workspace.recipes.glob("[!.]*.toml")):
+    for path in toml_files(workspace.recipes):
         if not re.fullmatch(NAME_PATTERN, path.stem):
             raise MotorpoolError(f"{path}: rename it, using only letters, digits, '_' and '-'.")
         if isinstance(recipes.get(path.stem), PublishedForm) or path.stem in thesis.FORMS:

@@ -1,5 +1,8 @@
 """Applying people's decisions to the rows."""
 
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -7,100 +10,88 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from curation.edits import Edit
 from curation.taxonomy import Taxonomy
 from manifests import parquet, schema
 from manifests.errors import MotorpoolError
 from manifests.pictures import clip_box
 from manifests.progress import log
 
-Changes = dict[int, dict[str, Any]]
-"""By row position, the fields to set."""
+Row = dict[str, Any]
+_COLUMNS = ("make", "model", "year", "view", "box")
 
 
-def apply(
-    rows: pd.DataFrame, decisions: dict[str, dict[str, Any]], names: Taxonomy, where: Path
-) -> pd.DataFrame:
-    """`rows` as decided, with the columns `excluded` and `relabelled`."""
-    edited = rows[rows["id"].isin(list(decisions))]
-    if absent := sorted(decisions.keys() - set(edited["id"])):
-        log.warning(
-            "%s has edits to %d rows that are in no source, such as %s. They have no effect.",
-            *(where, len(absent), absent[0]),
-        )
-    changes: Changes = {
-        at: _canonical(row, decisions[row["id"]], names, where) for at, row in _records(edited)
-    }
-    _share_among_copies(rows, changes)
-    relabelled = []
-    for at, row in _records(rows.loc[list(changes)]):
-        fields = changes[at]
-        if fields.get("make", row["make"]) != row["make"]:
-            fields.setdefault("model", None)  # The old model belongs to the old make.
-        if any(fields.get(name, row[name]) != row[name] for name in ("make", "model")):
-            relabelled.append(at)
-    rows = rows.assign(
-        excluded=rows.index.isin([at for at, fields in changes.items() if fields.get("excluded")]),
-        relabelled=rows.index.isin(relabelled),
+def apply(rows: pd.DataFrame, edits: list[Edit], names: Taxonomy, where: Path) -> pd.DataFrame:
+    """`rows` after each edit in turn, with the columns `excluded` and `relabelled`.
+
+    A person sees one copy of a picture, so all that they say of it, but its box, holds for the
+    other copies too.
+    """
+    edited = rows["copy_at"][rows["id"].isin([edit.id for edit in edits])]
+    touched = rows.loc[
+        rows["copy_at"].isin(edited), ["id", "copy_at", "width", "height", *_COLUMNS]
+    ]
+    before = pa.Table.from_pandas(touched, preserve_index=False).to_pylist()
+    after = {row["id"]: row | {"excluded": None} for row in before}
+    copies = defaultdict(list)
+    for row in after.values():
+        copies[row["copy_at"]].append(row)
+    if absent := sorted({edit.id for edit in edits} - after.keys()):
+        message = "%s has edits to %d rows that are in no source, such as %s. They have no effect."
+        log.warning(message, where, len(absent), absent[0])
+
+    classes = cache(lambda: set(rows[["make", "model"]].drop_duplicates().itertuples(index=False)))
+    for edit in (edit for edit in edits if edit.id in after):
+        row, fields = after[edit.id], edit.to.model_dump(exclude_unset=True)
+        about = f"{where}: {edit.id} is given"
+        if "make" in fields or "model" in fields:
+            fields |= _name(row, fields, names, classes, about)
+        if "box" in fields:
+            row["box"] = _box(row, fields.pop("box"), about)
+        for copy in copies[row["copy_at"]]:
+            if fields.get("make", copy["make"]) != copy["make"]:
+                copy["model"] = None  # The old model belongs to the old make.
+            copy.update(fields)
+
+    pairs = list(zip(touched.index, before, after.values(), strict=True))
+    changes = {c: {at: new[c] for at, old, new in pairs if new[c] != old[c]} for c in _COLUMNS}
+    return rows.assign(
+        excluded=rows.index.isin([at for at, _, new in pairs if new["excluded"]]),
+        relabelled=rows.index.isin([*changes["make"], *changes["model"]]),
+        **{
+            column: _with(rows[column], values, schema.MANIFEST.field(column).type)
+            for column, values in changes.items()
+            if values
+        },
     )
-    for column in ("make", "model", "year", "view", "box"):
-        if values := {at: fields[column] for at, fields in changes.items() if column in fields}:
-            rows[column] = _with(rows[column], values, schema.MANIFEST.field(column).type)
-    return rows
 
 
-def _records(rows: pd.DataFrame) -> list[tuple[int, dict[str, Any]]]:
-    table = pa.Table.from_pandas(rows[["id", "make", "model", "width", "height"]], None, False)
-    return list(zip(rows.index.tolist(), table.to_pylist(), strict=True))
+def _name(row: Row, fields: Row, names: Taxonomy, classes: Callable[[], set], about: str) -> Row:
+    """The edit's make and model as the taxonomy spells them. A slip never becomes a class."""
+    make, model = fields.get("make", row["make"]), fields.get("model")
+    advice = "which is not known.\nCorrect that line, or add the name to taxonomy.csv."
+    if make is None:
+        if model:
+            raise MotorpoolError(f"{about} a model but has no make. Set both.")
+        return {"make": None}
+    if not names.is_make(make):
+        raise MotorpoolError(f"{about} the make {make!r}, {advice}")
+    if not model:
+        return {"make": names.resolve(make).make}
+    name = names.resolve(f"{make}/{model}", year=fields.get("year", row["year"]))
+    if not name.listed and (name.make, name.model) not in classes():
+        raise MotorpoolError(f"{about} the {make} model {model!r}, {advice}")
+    return {"make": name.make, "model": name.model}
 
 
-def _canonical(
-    row: dict[str, Any], decided: dict[str, Any], names: Taxonomy, where: Path
-) -> dict[str, Any]:
-    """The decision with its names as the taxonomy spells them, and its box inside the picture."""
-    fields = dict(decided)
-
-    def known(make: str | None) -> str | None:
-        if make is not None and not names.is_make(make):
-            raise MotorpoolError(
-                f"{where}: {row['id']} is given the make {make!r}, which is not known.\n"
-                "Correct it, or add the make to taxonomy.csv."
-            )
-        return make and names.resolve(make).make
-
-    if "make" in fields or "model" in fields:
-        make = fields["make"] = known(fields.get("make", row["make"]))
-        if "model" in fields and (known(fields["model_is_of"]) or row["make"]) != make:
-            del fields["model"]  # A later edit changed the make.
-        elif fields.get("model"):
-            if make is None:
-                raise MotorpoolError(f"{where}: {row['id']} is given a model but no make.")
-            name = names.resolve(f"{make}/{fields['model']}")
-            fields |= {"make": name.make, "model": name.model}
-    if fields.get("box") is not None:
-        fields["box"] = clip_box(fields["box"], (row["width"], row["height"]))
-        if fields["box"] is None:
-            raise MotorpoolError(
-                f"{where}: the box given to {row['id']} covers nothing of its picture.\n"
-                "A box is x, y, width and height, in pixels."
-            )
-    return fields
-
-
-def _share_among_copies(rows: pd.DataFrame, changes: Changes) -> None:
-    """A person sees one copy of a picture, so what they say of it holds for the others."""
-    copies = rows["copy_at"][rows["copy_at"].isin(rows["copy_at"].loc[list(changes)])]
-    own = {at: dict(fields) for at, fields in changes.items()}
-    for members in (
-        copies[copies.duplicated(keep=False)].pipe(lambda c: c.groupby(c)).groups.values()
-    ):
-        for keys in (("make", "model"), ("excluded",)):
-            decided = [own[at] for at in members if keys[0] in own.get(at, ())]
-            for at in members if decided else ():
-                if keys[0] not in own.get(at, ()):
-                    shared: dict[str, Any] = {
-                        key: decided[0][key] for key in keys if key in decided[0]
-                    }
-                    changes.setdefault(at, {}).update(shared)
+def _box(row: Row, box: schema.Box | None, about: str) -> schema.Box | None:
+    inside = box and clip_box(box, (row["width"], row["height"]))
+    if box and not inside:
+        raise MotorpoolError(
+            f"{about} a box that covers nothing of its picture.\n"
+            "A box is x, y, width and height, in pixels."
+        )
+    return inside
 
 
 def _with(column: pd.Series, values: dict[int, Any], kind: pa.DataType) -> pd.Series:

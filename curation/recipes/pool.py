@@ -63,5 +63,4 @@ class Pool:
             rows = taxonomy.name_vehicles(self.raw, names, self.kinds)
         else:
             rows = self.as_published
-        decisions = edits.decisions(edits.read(self.workspace))
-        return corrections.apply(rows, decisions, names, self.workspace.edits_file)
+        return corrections.apply(rows, edits.read(self.workspace), names, self.workspace.edits_file)

@@ -23,8 +23,8 @@ class Filter(Document):
 
 class SplitRule(Document):
     by: Literal["group", "drive", "camera"] = "group"
-    test: float = Field(default=0.3, ge=0, le=1)
-    val: float = Field(default=0.1, ge=0, lt=1)
+    test: float = Field(default=0.3, ge=0, le=1, strict=True)
+    val: float = Field(default=0.1, ge=0, lt=1, strict=True)
     """A fraction of what `test` leaves."""
 
 

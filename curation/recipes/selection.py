@@ -89,6 +89,12 @@ def _first_of_split_unit(name: str, recipe: Recipe, everything: pd.DataFrame) ->
     unit = unit.where(everything["source"].isin(recipe.every_source))
     if unit.isna().all():
         raise MotorpoolError(f"The recipe {name} splits by {by}, but none of its rows has a {by}.")
+    sources = everything["source"]
+    if len(gaps := everything[unit.isna() & sources.isin(sources[unit.notna()].unique())]):
+        raise MotorpoolError(
+            f"The recipe {name} splits by {by}, but {len(gaps):,} rows have none while others of "
+            f"their source do, such as {gaps['path'].iloc[0]}.\nGive each one its {by}."
+        )
     return splits.first_of_unit(group_at, unit)
 
 

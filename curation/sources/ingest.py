@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from curation import taxonomy
+from curation import edits, taxonomy
 from curation.sources import accounts, archives, discovery, folders, register
 from curation.sources.discovery import Download
 from curation.sources.kinds import DATASETS, FOLDERS, KINDS, TABLE
 from curation.sources.listing import Folder, list_folder
 from curation.sources.records import Record, Vehicle
-from manifests import digests, parquet
+from manifests import digests, parquet, schema
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 from manifests.headers import Credit, SourceHeader
@@ -49,12 +50,19 @@ class Ingested:
 def ingest(
     workspace: Workspace, paths: Sequence[Path], kind: str | None = None, name: str | None = None
 ) -> Ingested:
-    """Read each download at or below `paths`. One that fails does not stop the others."""
+    """Read each download at or below `paths`. One that fails does not stop the others.
+
+    With no paths, look again at each source that the workspace has.
+    """
     if kind is not None and kind not in KINDS:
         raise MotorpoolError(f"There is no kind of source {kind!r}. {did_you_mean(kind, [*KINDS])}")
     names = taxonomy.load(workspace.taxonomy_file)
     found: dict[tuple[Path, str | None], tuple[Download, Path]] = {}
     notes: list[str] = []
+    if not paths:
+        if kind or name:
+            raise MotorpoolError("`--as` and `--name` need the path of a download.")
+        paths, notes = _known_places(workspace)
     for path in paths:
         path = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (keeps links' names)
         downloads, passed_over = _look(workspace, path, kind, names)
@@ -80,6 +88,39 @@ def ingest(
         read = [f"These were read: {', '.join(s.name for s in sources)}."] if sources else []
         raise MotorpoolError("\n".join(failures + notes + read))
     return Ingested(tuple(sorted(sources, key=lambda source: source.name)), tuple(notes))
+
+
+def changed_tables(workspace: Workspace) -> list[Path]:
+    """The files of `table` sources that were changed since they were read."""
+    headers, roots = workspace.sources(), workspace.roots()
+    return [
+        file
+        for name, source in workspace.settings().sources.items()
+        if source.table and (file := roots[name] / source.table).is_file()
+        if digests.of_files([file]) != headers[name].table_digest
+    ]
+
+
+def _known_places(workspace: Workspace) -> tuple[list[Path], list[str]]:
+    places, notes, roots = [], [], workspace.roots()
+    for name, source in workspace.settings().sources.items():
+        if roots[name].is_dir() or not workspace.source_file(name).exists():
+            places.append(workspace.source_root(name) / (source.table or ""))
+        else:
+            notes.append(f"{roots[name]} is not there, so {name} stays as it was last read.")
+    return places, notes
+
+
+def _withdraw_edits_to_replaced(workspace: Workspace, name: str, rows: pa.Table) -> None:
+    """A new picture under an old file name must not take over the old one's edits."""
+    if not (workspace.edits_file.exists() and _stored_header(workspace, name)):
+        return
+    old = parquet.read(workspace.source_file(name), schema.SOURCE, ["id", "digest"])
+    now = rows["digest"].take(pc.index_in(old["id"], rows["id"]))
+    replaced = set(old["id"].filter(pc.not_equal(old["digest"], now)).to_pylist())
+    if count := edits.withdraw(workspace, replaced, "the picture was replaced"):
+        message = "%d edited pictures of %s were replaced. %s now ends by withdrawing their edits."
+        log.warning(message, count, name, workspace.edits_file)
 
 
 def _look(
@@ -133,11 +174,12 @@ def _passed_over(top: Folder, downloads: list[Download]) -> Iterator[str]:
 def _read(workspace: Workspace, name: str, download: Download, names: taxonomy.Taxonomy) -> Source:
     root = download.root
     files = [prefix + file for prefix, folder in root.walk() for file in folder.files]
-    stored_boxes = False
+    stored_boxes, table_digest = False, None
     records: Iterable[Record]
     if download.table:
         from curation.sources import table
 
+        table_digest = digests.of_files([root.path / download.table])
         records, credit = list(table.read_file(root.path / download.table)), table.CREDIT
         files = [download.table, *(r.path for r in records if isinstance(r, Vehicle))]
     elif download.kind == FOLDERS:
@@ -148,7 +190,13 @@ def _read(workspace: Workspace, name: str, download: Download, names: taxonomy.T
 
     aliases = digests.of_files([workspace.taxonomy_file]) if download.kind == FOLDERS else None
     inputs = digests.of_values(
-        _code(), download.kind, root.name, aliases, files, list(_stamps(root.path, files))
+        _code(),
+        download.kind,
+        table_digest,
+        root.name,
+        aliases,
+        files,
+        list(_stamps(root.path, files)),
     )
     header = _stored_header(workspace, name)
     up_to_date = header is not None and header.inputs == inputs
@@ -172,7 +220,9 @@ def _read(workspace: Workspace, name: str, download: Download, names: taxonomy.T
             metadata_files=settled.metadata_files,
             official=tuple(sorted(official.to_pylist())),
             notes=settled.notes,
+            table_digest=table_digest,
         )
+        _withdraw_edits_to_replaced(workspace, name, settled.rows)
         parquet.write(workspace.rejects_file(name), settled.rejects)
         parquet.write(workspace.source_file(name), settled.rows, header)
     counts = header.rows, header.rejects, header.metadata_files

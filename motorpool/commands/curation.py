@@ -10,14 +10,17 @@ from motorpool.commands.options import PATH, prints
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, type=PATH)
+@click.argument("paths", nargs=-1, type=PATH)
 @click.option("--as", "kind", metavar="KIND", help="Read it as this kind, such as `folders`.")
 @click.option("--name", help="The source's name: by default its dataset's, else its folder's.")
 @prints(words.ingested)
 def ingest(
     workspace: Path | None, paths: tuple[Path, ...], kind: str | None, name: str | None
 ) -> object:
-    """Read downloads, folders of downloads, or tables."""
+    """Read downloads, folders of downloads, or tables.
+
+    With no PATHS, looks again at the sources that the workspace has.
+    """
     return motorpool.ingest(*paths, kind=kind, name=name, workspace=workspace)
 
 

@@ -18,7 +18,7 @@ from motorpool.commands.options import PATH, model, model_options, prints
 def run(workspace: Path | None, downloads: tuple[Path, ...], study: str, **options: Any) -> object:
     """Do the whole job, from DOWNLOADS to the report.
 
-    Skips what is up to date. With no DOWNLOADS, goes on from the sources as they were last read.
+    Skips what is up to date. With no DOWNLOADS, uses the sources that the workspace has.
     """
     return motorpool.run(*downloads, study=study, workspace=workspace, **model(options))
 

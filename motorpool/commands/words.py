@@ -66,6 +66,11 @@ def card(result: Card) -> str:
         *(f"Partial: {why}" for why in result.partial),
         f"Splits: {_tally(result.splits)}",
         f"Views: {_tally(result.views)}",
+        *(
+            f"{name}: {sizes.smallest:,} to {sizes.largest:,} pixels, median {sizes.median:,.0f}"
+            for name, sizes in (("Widths", result.widths), ("Heights", result.heights))
+            if sizes
+        ),
         f"Left out: {_tally(result.left_out)}",
         f"Imbalance: the largest class is {result.imbalance:.1f} times the smallest",
         *(f"Classes with no {s} row: {len(n):,}" for s, n in result.missing.items() if s != "val"),
@@ -73,6 +78,7 @@ def card(result: Card) -> str:
         f"Label conflicts: {len(result.conflicts):,}",
         *(f"  {' | '.join(dict.fromkeys(c.labels))}: {c.ids[0]}" for c in result.conflicts[:10]),
         *(f"Terms of {source.name}: {source.terms}" for source in result.sources),
+        *(f"Cite for {s.name}: {s.citation}" for s in result.sources if s.citation),
     ]
     heading = ("class", "rows", *result.splits, *(sources if len(sources) > 1 else ()))
     return _paragraphs(_table(heading, classes), _lines(*facts), records(result.published_counts))

@@ -6,7 +6,8 @@ import pytest
 import motorpool
 from curation import edits, synthetic
 from manifests.errors import MotorpoolError
-from tests.making import edit
+from manifests.workspace import Workspace
+from tests.making import classes, edit
 
 
 def current(workspace, name="fusion-makers"):
@@ -72,6 +73,8 @@ def test_what_is_said_of_the_kept_copy_holds_for_the_hidden_one(built):
     assert current(built, "synthetic_listings-makers").loc[hidden, "label"] == "Toyota"
     edit(built, kept, excluded="a drawing")
     assert copy not in set(current(built)["copy"])
+    edit(built, hidden, excluded=None, view="rear")
+    assert current(built).loc[kept, "view"] == "rear"
 
 
 def test_not_the_same_brings_a_copy_back_and_survives_a_lost_cache(built):
@@ -87,6 +90,7 @@ def test_not_the_same_brings_a_copy_back_and_survives_a_lost_cache(built):
         ({"mkae": "Kia"}, "line 1: to: unknown key 'mkae'. Did you mean 'make'"),
         ({"view": "top"}, "line 1: to.view"),
         ({"make": "Frod"}, "'Frod', which is not known"),
+        ({"model": "Fcous"}, "model 'Fcous', which is not known"),
         ({"box": [0.1, 0.1, 0.5, 0.5]}, "in pixels"),
     ],
 )
@@ -108,3 +112,17 @@ def test_an_edit_to_a_row_that_is_gone_is_reported_and_kept(built, caplog):
     current(built)
     assert "gone-0123456789abcdef" in caplog.text
     assert len(edits.read(built)) == 1
+
+
+def test_a_new_picture_under_an_old_name_does_not_take_its_edits(tmp_path):
+    cars = classes(tmp_path / "cars", ["Kia Rio"])
+    motorpool.ingest(cars, workspace=tmp_path / "w")
+    workspace = Workspace.open(tmp_path / "w")
+    replaced, kept = (id_at(workspace, f"cars/Kia Rio/cars{n}.jpg") for n in (0, 1))
+    for row in (replaced, kept):
+        edit(workspace, row, make="Audi")
+    log = workspace.edits_file.read_text()
+    synthetic.draw(synthetic.MODELS[0], 99).image.save(cars / "Kia Rio/cars0.jpg")
+    motorpool.ingest(workspace=workspace.root)
+    assert current(workspace, "cars-makers")["label"].to_dict() == {replaced: "Kia", kept: "Audi"}
+    assert workspace.edits_file.read_text().startswith(log)

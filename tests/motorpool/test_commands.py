@@ -77,6 +77,7 @@ def test_export_writes_todays_labels(built, tmp_path):
         (["ingest", ".", "--as", "vmrdb"], "Did you mean 'vmmrdb'"),
         (["build", "fusion"], "There is no recipe 'fusion'"),
         (["train", "fusion-maker"], "Did you mean 'fusion-makers'"),
+        (["ingest", "--name", "cars"], "need the path"),
         (["evaluate", "fusion-makers"], "name one with `--run`"),
         (["run", "--study", "defualt"], "Did you mean 'default'"),
     ],

@@ -204,3 +204,30 @@ def test_the_seed_changes_the_split_and_nothing_else(built):
     after = motorpool.manifest("fusion-makers", workspace=built.root)
     assert after.drop(columns="split").equals(before.drop(columns="split"))
     assert (after["split"] != before["split"]).mean() > 0.3
+
+
+def test_a_changed_table_is_stale_and_is_read_again(listed, tmp_path):
+    motorpool.build(workspace=listed.root)
+    table = pd.read_parquet(tmp_path / "cars.parquet")
+    table.assign(make="Audi", drive=table["drive"][1:]).to_parquet(tmp_path / "cars.parquet")
+    assert all(m.stale for m in motorpool.status(workspace=listed.root).manifests)
+    assert set(motorpool.manifest("cars-makers", workspace=listed.root)["label"]) == {"Audi"}
+    with pytest.raises(MotorpoolError, match=r"1 rows have none.*pictures/0\.jpg"):
+        rows_of(listed, 'sources = ["cars"]\nlevel = "make"\n[split]\nby = "drive"')
+
+
+def test_the_users_own_files_alone_rebuild_the_same_manifests(built, tmp_path):
+    edit(built, built.manifest("fusion-makers")["id"][0], make="Honda")
+    rebuilt = shutil.ignore_patterns("*.parquet", "cache")
+    clone = shutil.copytree(built.root, tmp_path / "clone", ignore=rebuilt)
+    motorpool.ingest(workspace=clone)
+    first, second = (motorpool.build(workspace=root).manifests for root in (built.root, clone))
+    assert [m.digest for m in first] == [m.digest for m in second]
+
+
+def test_asking_for_an_empty_manifest_says_why_it_is_empty(built):
+    write(
+        built.recipes / "mine.TOML", 'sources = ["vmmrdb"]\nlevel = "make"\nfilter.min_size = 999'
+    )
+    with pytest.raises(MotorpoolError, match="filtered by size"):
+        motorpool.audit("mine", workspace=built.root)
