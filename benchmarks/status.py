@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 from benchmarks.data.parts import Parts
 from benchmarks.studies.plan import plan
-from benchmarks.studies.study import Study, remembered
+from benchmarks.studies.study import remembered
 from benchmarks.training.runs import Run, every_run
 from manifests.errors import MotorpoolError
-from manifests.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -20,25 +19,26 @@ class RunState:
     error: str | None
 
 
-def runs_and_studies(workspace: Workspace) -> tuple[tuple[RunState, ...], list[str]]:
-    """Every run, and the names of the studies that lack a finished run for today's manifests."""
-    parts = Parts(workspace)
-    wanted = [(study.name, _runs_of(study, parts)) for study in remembered(workspace)]
-    current = {run for _, runs in wanted for run in runs}
+def runs(parts: Parts) -> tuple[RunState, ...]:
     states = []
-    for run in every_run(workspace):
-        record = run.record()
-        state = "stale" if run not in current and run.is_stale(parts) else record.state
-        states.append(
-            RunState(run.id, record.trained_on, record.config.describe(), state, record.error)
-        )
-    behind = [name for name, runs in wanted if any(run.state != "done" for run in runs)]
-    return tuple(sorted(states, key=lambda run: run.trained_on)), list(dict.fromkeys(behind))
+    for run in every_run(parts.workspace):
+        record, names = run.record(), run.current_names(parts)
+        state = run.state if names else "stale"
+        name = (names or record.trained_on)[0]
+        states.append(RunState(run.id, name, record.config.describe(), state, record.error))
+    return tuple(sorted(states, key=lambda run: run.trained_on))
 
 
-def _runs_of(study: Study, parts: Parts) -> list[Run]:
-    try:
-        grids = plan(study, parts)[0]
-    except MotorpoolError:  # It names a manifest that is gone, as the report says.
-        return []
-    return [Run.of(parts.workspace, study.model, part) for grid in grids for part in grid.train]
+def unfinished_study(parts: Parts) -> str | None:
+    """The command of a study that lacks a run or a prediction for today's manifests."""
+    for request in remembered(parts.workspace):
+        try:
+            grids = plan(request.study, parts)[0]
+        except MotorpoolError:  # It names a manifest that is gone, as the report says.
+            continue
+        for grid in grids:
+            for part in grid.train:
+                run = Run.of(parts.workspace, request.study.model, part)
+                if run.state != "done" or (grid.test and len(run.unpredicted(grid.test))):
+                    return request.command
+    return None

@@ -61,6 +61,20 @@ def read(workspace: Workspace) -> list[Edit]:
     ]
 
 
+def idle(workspace: Workspace) -> list[str]:
+    """A sentence on the edits whose rows are in no source, if there are any."""
+    ids = {edit.id for edit in read(workspace)}
+    if ids:
+        rows = workspace.vehicles(["id"])["id"]
+        ids -= set(rows[rows.isin(ids)])
+    if not ids:
+        return []
+    return [
+        f"{workspace.edits_file} has edits to {len(ids):,} rows that are in no source, such as "
+        f"{min(ids)}. They are kept, and have no effect."
+    ]
+
+
 def withdraw(workspace: Workspace, ids: Collection[str], why: str) -> int:
     """Add a line that ends the edits so far to each of `ids`. Returns how many had any."""
     latest = {edit.id: edit.when for edit in read(workspace) if edit.id in ids}

@@ -53,6 +53,14 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise MotorpoolError(f"{path} is not valid TOML: {error}") from error
 
 
+def read_record(path: Path, model: type[D]) -> D:
+    """A JSON file that motorpool wrote itself."""
+    try:
+        return model.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise MotorpoolError(f"{path} is damaged. Delete it, and run the command again.") from error
+
+
 def parse(model: type[D], values: Any, where: object) -> D:
     """`values` as a `model`, or an error that names `where` and the key at fault."""
     try:

@@ -74,6 +74,7 @@ MANIFEST = pa.schema(
         ("model", TEXT),
         ("copy", TEXT),
         ("group", TEXT),
+        ("shares_picture", pa.bool_()),
         ("label", TEXT),
         ("split", TEXT),
     ]

@@ -41,11 +41,13 @@ class Job:
 
 
 def run(
-    *downloads: Place, study: str = "default", workspace: Place | None = None, **model: Any
+    *downloads: Place, study: Place = "default", workspace: Place | None = None, **model: Any
 ) -> Job:
     """Ingest, dedupe, build, run a study and report, skipping what is up to date."""
     opened = Workspace.open(workspace, create=bool(downloads))
-    planned = studies.load(opened, study, model)  # First, so that a mistake in it costs no time.
+    planned = studies.load(
+        opened, os.fspath(study), model
+    )  # First, so that a mistake in it costs no time.
     ingested = ingests.ingest(opened, [Path(path) for path in downloads])
     deduped = duplicates.dedupe(opened)
     built = builds.build(opened)
@@ -113,11 +115,11 @@ def evaluate(manifest: str, run: str | None = None, *, workspace: Place | None =
 
 
 def matrix(
-    study: str = "default", *, workspace: Place | None = None, **model: Any
+    study: Place = "default", *, workspace: Place | None = None, **model: Any
 ) -> matrices.Matrix:
     """Train a study's runs and score each on each test set. A failed run is in `failures`."""
     opened = _current(workspace)
-    return matrices.matrix(opened, studies.load(opened, study, model))
+    return matrices.matrix(opened, studies.load(opened, os.fspath(study), model))
 
 
 def report(*, workspace: Place | None = None) -> page.Report:

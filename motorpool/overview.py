@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks import status
+from benchmarks.data.parts import Parts
 from benchmarks.report import page
-from benchmarks.status import RunState, runs_and_studies
 from curation.recipes import build
 from manifests.workspace import Workspace
 
@@ -34,7 +35,7 @@ class Status:
     workspace: Path
     sources: tuple[SourceState, ...]
     manifests: tuple[ManifestState, ...]
-    runs: tuple[RunState, ...]
+    runs: tuple[status.RunState, ...]
     report: Path | None
     report_stale: bool
     next: str | None
@@ -57,7 +58,8 @@ def overview(workspace: Workspace) -> Status:
         )
         for h in map(workspace.manifest_header, workspace.manifest_names())
     )
-    runs, behind = runs_and_studies(workspace)
+    parts = Parts(workspace)
+    runs, study = status.runs(parts), status.unfinished_study(parts)
     report = workspace.reports / "index.html"
     report_stale = bool(stale) or not sources or not page.is_current(workspace)
     steps = {
@@ -66,8 +68,7 @@ def overview(workspace: Workspace) -> Status:
             not source.present for source in sources
         ),
         "motorpool build": bool(stale),
-        f"motorpool matrix {behind[0]}" if behind else "motorpool matrix": bool(behind)
-        or (not runs and report_stale),
+        study or "motorpool matrix": bool(study) or (not runs and report_stale),
         "motorpool report": report_stale,
     }
     return Status(

@@ -229,7 +229,7 @@ def test_an_edit_to_a_test_row_rescores_without_training(studied):
 
 def test_a_failed_run_is_shown_as_failed_and_tried_again(built, monkeypatch):
     def fit(workspace, run, rows):
-        if run.record().trained_on == "fusion-makers:vmmrdb":
+        if run.record().trained_on == ("fusion-makers:vmmrdb",):
             raise RuntimeError("out of memory")
         real(workspace, run, rows)
 
@@ -246,7 +246,6 @@ def test_a_failed_run_is_shown_as_failed_and_tried_again(built, monkeypatch):
 def test_scores_come_from_the_saved_predictions_alone(studied):
     key = "fusion-makers", "fusion-makers"
     run = cells(motorpool.matrix(workspace=studied.root, **TINY))[key].run
-    (studied.runs / run / "weights.safetensors").unlink()
     saved = pd.read_parquet(studied.runs / run / "predictions.parquet")
     test = studied.manifest("fusion-makers").query("split == 'test'")
     truth = dict(test[test["source"] == "vmmrdb"][["id", "label"]].to_numpy())
@@ -263,3 +262,20 @@ def test_a_column_whose_cells_score_different_rows_says_so(studied):
     write(studied.studies / "mixed.toml", 'train = ["synthetic_frontal-makers", "fusion-makers"]')
     job = motorpool.run(study="mixed", workspace=studied.root, **TINY)
     assert job.report.path.read_text().count(remark) == 1
+
+
+def test_leaks_are_found_though_another_command_regroups_during_training(tmp_path, monkeypatch):
+    root, cars = tmp_path / "w", classes(tmp_path / "zz" / "train", ["Ford Focus", "Kia Rio"], 4)
+    classes(cars.with_name("test"), ["Ford Focus", "Kia Rio"])
+    for path in cars.glob("*/*.jpg"):
+        Image.open(path).save(cars.with_name("test") / path.relative_to(cars), quality=60)
+    motorpool.ingest(cars.parent, workspace=root)
+    real = probe.fit
+
+    def fit(*arguments):
+        motorpool.ingest(shutil.copytree(cars, tmp_path / "aa"), workspace=root)  # Smaller ids.
+        motorpool.build(workspace=root)
+        real(*arguments)
+
+    monkeypatch.setattr(probe, "fit", fit)
+    assert motorpool.train("zz-official", method="probe", workspace=root, **TINY).cell.leaked == 8

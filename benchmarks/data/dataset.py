@@ -7,8 +7,8 @@ from typing import Any
 import torch.utils.data
 from PIL import Image
 
+from manifests.crops import crops, open_vehicle
 from manifests.errors import MotorpoolError
-from manifests.pictures import open_picture
 from manifests.schema import SPLITS
 from manifests.workspace import Workspace
 
@@ -37,6 +37,7 @@ class Dataset(torch.utils.data.Dataset):
         index = {name: at for at, name in enumerate(self.classes)}
         self.targets: list[int] = [index[label] for label in self.rows["label"]]
         self.transform = transform
+        self._crops = crops(self.rows)
         self._roots = {name: opened.source_root(name) for name in self.rows["source"].unique()}
 
     def __len__(self) -> int:
@@ -45,5 +46,5 @@ class Dataset(torch.utils.data.Dataset):
     def __getitem__(self, at: int) -> tuple[Any, int]:
         target = self.targets[at]
         source, path, digest = (self.rows[name].iat[at] for name in ("source", "path", "digest"))
-        picture = open_picture(self._roots[source] / path, digest)
+        picture = open_vehicle(self._roots[source] / path, digest, self._crops.get(at % len(self)))
         return self.transform(picture) if self.transform else picture, target

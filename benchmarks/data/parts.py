@@ -6,12 +6,13 @@ from functools import cached_property
 import pandas as pd
 
 from manifests import digests, parquet, schema
+from manifests.crops import crops
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 from manifests.headers import ManifestHeader
 from manifests.workspace import Workspace
 
-_COLUMNS = ("id", "source", "path", "digest", "group", "label", "split")
+_COLUMNS = ("id", "source", "path", "digest", "box", "shares_picture", "label", "split")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Part:
     name: str
     header: ManifestHeader
     rows: pd.DataFrame
+    """With `pixels`, which names what a model sees: the file's digest, and the crop if any."""
 
     @cached_property
     def training(self) -> pd.DataFrame:
@@ -36,7 +38,7 @@ class Part:
 
     @cached_property
     def training_digest(self) -> str:
-        content = self.training[["id", "digest", "label", "split"]]
+        content = self.training[["id", "label", "split"]].assign(digest=self.training["pixels"])
         return digests.of_table(parquet.to_table(content, schema.MANIFEST))
 
 
@@ -59,16 +61,24 @@ class Parts:
             return False
         return True
 
+    def groups_of(self, ids: pd.Series) -> pd.Series:
+        """Each id's group, always from one reading: another command may regroup meanwhile."""
+        return ids.map(self._groups).astype("str").fillna(ids)
+
     @cached_property
-    def groups(self) -> pd.Series:
-        """Today's group, by id, of every row that is not alone in its own."""
+    def _groups(self) -> pd.Series:
         return self.workspace.duplicates().set_index("id")["group"]
 
     def _part(self, name: str) -> Part:
         manifest, _, source = name.partition(":")
         if not source:
             header = self.workspace.manifest_header(manifest)
-            return Part(name, header, self.workspace.manifest(manifest, _COLUMNS))
+            rows = self.workspace.manifest(manifest, _COLUMNS)
+            cuts = pd.Series(
+                {at: "@{},{},{},{}".format(*c) for at, c in crops(rows).items()}, dtype="str"
+            )
+            pixels = rows["digest"] + cuts.reindex(rows.index, fill_value="")
+            return Part(name, header, rows.assign(pixels=pixels))
         whole = self[manifest]
         if source not in whole.header.credits:
             advice = did_you_mean(source, [*whole.header.credits])

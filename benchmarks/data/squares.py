@@ -11,7 +11,7 @@ from joblib import cpu_count
 from PIL import Image
 
 from benchmarks.data import store
-from manifests.pictures import open_picture
+from manifests.crops import Corners, crops, open_vehicle
 from manifests.workspace import Workspace
 
 A = TypeVar("A")
@@ -22,13 +22,14 @@ BATCH = 64
 def decoded(workspace: Workspace, rows: pd.DataFrame, size: int) -> Iterator[np.ndarray]:
     """Batches of `size` x `size` x 3 bytes, straight from the downloads."""
     roots = {source: workspace.source_root(source) for source in rows["source"].unique()}
+    cuts, places = crops(rows), zip(rows["source"], rows["path"], rows["digest"], strict=True)
     files = [
-        (roots[source] / path, digest)
-        for source, path, digest in zip(rows["source"], rows["path"], rows["digest"], strict=True)
+        (roots[source] / path, digest, cuts.get(at))
+        for at, (source, path, digest) in enumerate(places)
     ]
 
-    def square(file: tuple[Path, str]) -> np.ndarray:
-        picture = open_picture(*file, at_least=size)
+    def square(file: tuple[Path, str, Corners | None]) -> np.ndarray:
+        picture = open_vehicle(*file, at_least=size)
         return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC))
 
     with ThreadPoolExecutor(cpu_count()) as threads:

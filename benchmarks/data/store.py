@@ -1,4 +1,4 @@
-"""A cache of one array per picture, by digest, shared by every run and safe to delete."""
+"""A cache of one array per picture, by `pixels`, shared by every run and safe to delete."""
 
 import shutil
 import uuid
@@ -48,7 +48,7 @@ def cached(
     """The arrays of `rows`. `compute` is given those not yet stored, and yields them in batches."""
     with locked(folder / ".lock"):
         index = _index(folder)
-        missing = rows[index.index.get_indexer(rows["digest"]) < 0].drop_duplicates("digest")
+        missing = rows[index.index.get_indexer(rows["pixels"]) < 0].drop_duplicates("pixels")
         if len(missing):
             step = max(_SHARD_ROWS, -(-len(missing) // _MOST_SHARDS))
             with bar(description, len(missing)) as progress:
@@ -56,19 +56,19 @@ def cached(
                     shard = missing[start : start + step]
                     _write_shard(folder, shard, compute(shard), progress.update)
             index = _index(folder)
-    return Arrays(folder, index.loc[rows["digest"]])
+    return Arrays(folder, index.loc[rows["pixels"]])
 
 
 def _index(folder: Path) -> pd.DataFrame:
     shards = [
-        pd.DataFrame({"digest": path.read_text().split(), "shard": path.stem}).reset_index(
+        pd.DataFrame({"pixels": path.read_text().split(), "shard": path.stem}).reset_index(
             names="row"
         )
-        for path in sorted(folder.glob("*.digests"))
+        for path in sorted(folder.glob("*.keys"))
         if path.with_suffix(".npy").exists()
     ]
-    index = pd.concat(shards) if shards else pd.DataFrame(columns=["digest", "shard", "row"])
-    return index.drop_duplicates("digest").set_index("digest")
+    index = pd.concat(shards) if shards else pd.DataFrame(columns=["pixels", "shard", "row"])
+    return index.drop_duplicates("pixels").set_index("pixels")
 
 
 def _write_shard(
@@ -89,5 +89,5 @@ def _write_shard(
             done += len(batch)
             advance(len(batch))
         del shard
-    with replacing(folder / f"{name}.digests") as draft:
-        draft.write_text("\n".join(rows["digest"]))
+    with replacing(folder / f"{name}.keys") as draft:
+        draft.write_text("\n".join(rows["pixels"]))

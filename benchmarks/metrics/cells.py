@@ -26,6 +26,8 @@ class Cell:
     """`scored`, or why there is no score: `failed`, `not trained`, `no shared classes`..."""
     test_rows: int
     test_classes: int
+    partial: bool
+    """Whether either side is a published form of which only a part could be built."""
     shared_classes: int | None = None
     """The test set's classes that the model knows. Rows of the others are not scored."""
     leaked: int | None = None
@@ -56,16 +58,18 @@ class Scorer:
 
     def cell(self, test: Part) -> tuple[Cell, pd.DataFrame | None]:
         """The cell and, if it has a score, the rows behind it."""
+        headers = test.header, self.parts[self.train].header
         facts: dict = {
             "run": self.run.id,
             "train": self.train,
             "test": test.name,
             "test_rows": len(test.test),
             "test_classes": test.test["label"].nunique(),
+            "partial": any(header.partial for header in headers),
         }
         if (state := self.run.state) != "done":
             return Cell(state=state, **facts), None
-        rows = test.test[test.test["label"].isin(self._record.classes)]
+        rows = self._record.of_its_classes(test.test)
         facts["shared_classes"] = rows["label"].nunique()
         if rows.empty:
             return Cell(state="no shared classes", **facts), None
@@ -74,12 +78,13 @@ class Scorer:
             return Cell(state="not evaluated", **facts), None
 
         rows = _answered(rows, self._predictions.take(at))
+        rows["group"] = self.parts.groups_of(rows["id"])
         leaked = self._leaked(rows)
         facts["leaked"] = int(leaked.sum())
+        if any(header.published for header in headers):
+            facts["top1_with_leaks"] = float(rows["correct"].mean())
         if leaked.all():
             return Cell(state="all leaked", **facts), None
-        if test.header.published or self.parts[self.train].header.published:
-            facts["top1_with_leaks"] = float(rows["correct"].mean())
         rows = rows[~leaked]
         by_source = rows.groupby("source")["correct"].mean()
         facts["low"], facts["high"] = interval(rows["correct"].to_numpy(), rows["group"])
@@ -114,7 +119,7 @@ class Scorer:
     def _seen(self) -> tuple[pa.Array, pa.Array]:
         """Today's groups of the rows that it trained on, and their digests."""
         trained = self.run.trained()
-        groups = trained["id"].map(self.parts.groups).astype("str").fillna(trained["id"])
+        groups = self.parts.groups_of(trained["id"])
         return pa.array(groups, TEXT), pa.array(trained["digest"], TEXT)
 
 

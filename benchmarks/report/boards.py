@@ -44,6 +44,8 @@ class Board:
     study: str | None
     """None for runs that were trained one by one."""
     description: str
+    command: str
+    """What fills in its empty cells."""
     level: Level
     tests: tuple[Part, ...]
     rows: tuple[Row, ...]
@@ -67,7 +69,8 @@ class Board:
 def gather(parts: Parts) -> tuple[list[Board], list[str]]:
     """The boards, and a sentence for each thing that is not shown."""
     boards, notes = [], []
-    for study in remembered(parts.workspace):
+    for asked in remembered(parts.workspace):
+        study = asked.study
         try:
             grids, skipped = plan(study, parts)
         except MotorpoolError as error:
@@ -84,7 +87,9 @@ def gather(parts: Parts) -> tuple[list[Board], list[str]]:
                 )
                 for p in grid.train
             )
-            boards.append(Board(study.name, study.description, grid.level, grid.test, rows))
+            boards.append(
+                Board(study.name, study.description, asked.command, grid.level, grid.test, rows)
+            )
     singles, stale = _single_runs(parts)
     return boards + singles, list(dict.fromkeys(notes + stale))
 
@@ -94,8 +99,8 @@ def _single_runs(parts: Parts) -> tuple[list[Board], list[str]]:
     notes = []
     for run in every_run(parts.workspace):
         record = run.record()
-        about = f"Run {run.id}, on {record.trained_on},"
-        if run.is_stale(parts):
+        about = f"Run {run.id}, on {record.trained_on[0]},"
+        if not run.current_names(parts):
             if record.tests:
                 notes.append(f"{about} is stale and has no score here: its training rows changed.")
         elif record.state == "failed":
@@ -107,10 +112,13 @@ def _single_runs(parts: Parts) -> tuple[list[Board], list[str]]:
         columns = tuple(parts[name] for name in sorted({n for _, tests in runs for n in tests}))
         rows = []
         for run, tests in runs:
-            record, asked = run.record(), tuple(c if c.name in tests else None for c in columns)
-            rows.append(_row(run, parts[record.trained_on], record.config.describe(), asked, parts))
+            asked = tuple(column if column.name in tests else None for column in columns)
+            model = run.record().config.describe()
+            rows += [
+                _row(run, parts[name], model, asked, parts) for name in run.current_names(parts)
+            ]
         description = "Models from `motorpool train`, on the sets that they were evaluated on."
-        boards.append(Board(None, description, level, columns, tuple(rows)))
+        boards.append(Board(None, description, "motorpool evaluate", level, columns, tuple(rows)))
     return boards, notes
 
 

@@ -10,6 +10,7 @@ from benchmarks.data.parts import Parts
 from benchmarks.report import boards, findings
 from benchmarks.report.tables import tables
 from benchmarks.report.thumbnails import Thumbnails
+from benchmarks.studies.study import remembered
 from manifests import digests, parquet, spreadsheets
 from manifests.card import card
 from manifests.files import write_text
@@ -55,14 +56,17 @@ def report(workspace: Workspace) -> Report:
             version=version("motorpool"),
         )
         write_text(path, page)
-        write_text(_stamp_file(workspace), inputs)
+        write_text(_stamp_file(workspace), _stamp(workspace, inputs))
     return Report(path, up_to_date=False)
 
 
 def is_current(workspace: Workspace) -> bool:
     stamp = _stamp_file(workspace)
-    written = stamp.exists() and (workspace.reports / "index.html").exists()
-    return written and stamp.read_text() == _inputs(workspace)
+    return stamp.exists() and stamp.read_text() == _stamp(workspace, _inputs(workspace))
+
+
+def _stamp(workspace: Workspace, inputs: str) -> str:
+    return digests.of_values(inputs, sorted(path.name for path in workspace.reports.glob("[!.]*")))
 
 
 def _stamp_file(workspace: Workspace) -> Path:
@@ -77,7 +81,8 @@ def _inputs(workspace: Workspace) -> str:
         [root.is_dir() for root in workspace.roots().values()],
         parquet.read_header(workspace.duplicates_file, DuplicatesHeader).digest,
         [(name, workspace.manifest_header(name).inputs) for name in workspace.manifest_names()],
-        digests.of_files(sorted(workspace.runs.glob("*/*.json"))),
+        digests.of_files(sorted(workspace.runs.glob("*/config.json"))),
+        [asked.model_dump() for asked in remembered(workspace)],
         [(path.parent.name, path.stat().st_mtime_ns) for path in predictions],
     )
 

@@ -9,7 +9,7 @@ from benchmarks.report.boards import Board
 from benchmarks.report.findings import Findings
 from manifests.card import Card
 
-_CELL = [f.name for f in fields(Cell) if f.name not in ("by_source", "rows_digest")]
+_CELL = [f.name for f in fields(Cell) if f.name != "by_source"]
 _DETAILS = {
     "per_class": ["label", "rows", "predicted", "correct", "precision", "recall"],
     "confusions": ["label", "predicted", "rows"],

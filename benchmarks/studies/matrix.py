@@ -31,9 +31,9 @@ class Matrix:
     notes: tuple[str, ...]
 
 
-def matrix(workspace: Workspace, study: studies.Study) -> Matrix:
+def matrix(workspace: Workspace, request: studies.Request) -> Matrix:
     """A run that fails does not stop the others, though a backbone that cannot be loaded does."""
-    parts = Parts(workspace)
+    study, parts = request.study, Parts(workspace)
     grids, notes = plan(study, parts)
     if not grids:
         notes.append(f"The study {study.name} finds nothing to train on.")
@@ -45,11 +45,12 @@ def matrix(workspace: Workspace, study: studies.Study) -> Matrix:
             try:
                 if train(workspace, study.model, part)[1]:
                     trained.append(run.id)
+                studies.remember(workspace, request)
                 predict(workspace, run, list(grid.test))
             except RunFailed as error:
                 log.error("%s", error)
                 failures.append(str(error))
-            studies.remember(workspace, study)
+                studies.remember(workspace, request)
             scorer = Scorer(run, part.name, parts)
             cells += [scorer.cell(test)[0] for test in grid.test]
         tables.append(Table(grid.level, tuple(cells)))

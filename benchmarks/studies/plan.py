@@ -22,11 +22,18 @@ def plan(study: Study, parts: Parts) -> tuple[list[Grid], list[str]]:
     """The grids, and a sentence for each match that cannot be trained or tested on."""
     strict = not study.otherwise
     first, tests = _matches(study.train, parts, strict), _matches(study.test or (), parts, True)
-    grids, notes = [], []
+    patterns = (*(study.train if strict else ()), *(study.test or ()))
+    notes = [f"{p} matches nothing." for p in patterns if not _matches((p,), parts, False)]
+    grids = []
     for level in get_args(Level):
         chosen = [part for part in first if part.header.level == level]
         if not chosen:
             chosen = [p for p in _matches(study.otherwise, parts, False) if p.header.level == level]
+            if chosen:
+                notes.append(
+                    f"What the study {study.name} names for {level}s was not built, so it trains "
+                    f"on {', '.join(part.name for part in chosen)} instead."
+                )
         notes += [reason for part in chosen if (reason := untrainable(part))]
         train = [part for part in chosen if not untrainable(part)]
         if not train:

@@ -28,9 +28,7 @@ def train(workspace: Workspace, manifest: str, options: dict[str, Any]) -> Train
     parts = Parts(workspace)
     config = parse(Config, {"method": "finetune"} | options, "The model's options").pinned(Path())
     run, trained_now = training.train(workspace, config, parts[manifest])
-    with run.locked():  # The same rows may have been trained on under another name.
-        run.save(run.record(), trained_on=manifest)
-    cell = None if parts[manifest].test.empty else _score(run, parts[manifest], parts)
+    cell = None if parts[manifest].test.empty else _score(run, manifest, parts[manifest], parts)
     return Trained(run.id, config.describe(), run.folder, not trained_now, cell)
 
 
@@ -39,13 +37,11 @@ def evaluate(workspace: Workspace, manifest: str, run_id: str | None) -> Cell:
     test = parts[manifest]
     run = Run.named(workspace, run_id) if run_id else _only_run(parts, manifest)
     record = run.record()
-    again = f"Run `motorpool train {record.trained_on}` with the same options."
-    if record.state != "done":
-        raise MotorpoolError(f"Run {run.id} is {record.state}. {record.error or ''}\n{again}")
-    if run.is_stale(parts):
-        raise MotorpoolError(
-            f"Run {run.id} is stale: the training rows of {record.trained_on} changed.\n{again}"
-        )
+    again = f"Run `motorpool train {record.trained_on[0]}` with the same options."
+    if run.state != "done" or not run.weights_file.exists():
+        raise MotorpoolError(f"Run {run.id} has no finished weights. {record.error or ''}\n{again}")
+    if not (names := run.current_names(parts)):
+        raise MotorpoolError(f"Run {run.id} is stale: its training rows have changed.\n{again}")
     if record.level != test.header.level:
         raise MotorpoolError(
             f"Run {run.id} tells {record.level} classes apart, and {manifest} has "
@@ -53,12 +49,12 @@ def evaluate(workspace: Workspace, manifest: str, run_id: str | None) -> Cell:
         )
     if test.test.empty:
         raise MotorpoolError(f"{manifest} has no test rows.")
-    return _score(run, test, parts)
+    return _score(run, manifest if manifest in names else names[0], test, parts)
 
 
 def _only_run(parts: Parts, manifest: str) -> Run:
     done = [run for run in every_run(parts.workspace) if run.state == "done"]
-    runs = [run for run in done if run.record().trained_on == manifest and not run.is_stale(parts)]
+    runs = [run for run in done if manifest in run.current_names(parts)]
     if len(runs) != 1:
         raise MotorpoolError(
             f"{len(runs)} current runs were trained on {manifest}, so name one with `--run`.\n"
@@ -67,9 +63,9 @@ def _only_run(parts: Parts, manifest: str) -> Run:
     return runs[0]
 
 
-def _score(run: Run, test: Part, parts: Parts) -> Cell:
+def _score(run: Run, trained_on: str, test: Part, parts: Parts) -> Cell:
     training.predict(parts.workspace, run, [test])
     with run.locked():
         record = run.record()
         run.save(record, tests=tuple(dict.fromkeys([*record.tests, test.name])))
-    return Scorer(run, record.trained_on, parts).cell(test)[0]
+    return Scorer(run, trained_on, parts).cell(test)[0]

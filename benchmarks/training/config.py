@@ -15,7 +15,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "probe": {"backbone": "vit_small_patch14_dinov2.lvd142m"},
     "finetune": {"backbone": "resnet50.tv_in1k", "epochs": 10, "batch_size": 32},
 }
-_FINETUNE_ONLY = ("epochs", "batch_size", "learning_rate")
+FINETUNE_ONLY = ("epochs", "batch_size", "learning_rate")
 
 
 class Config(Document):
@@ -39,9 +39,11 @@ class Config(Document):
         if not isinstance(values, dict):
             return values
         method = str(values.get("method", "probe"))
-        for key in _FINETUNE_ONLY if method == "probe" else ():
+        for key in FINETUNE_ONLY if method == "probe" else ():
             if values.get(key) is not None:
                 raise ValueError(f"{key} is for fine-tuning, and this is a probe")
+        if method == "probe" and values.get("weights") != "random":
+            values = values | {"seed": 0}  # Nothing in it is random, so seeds would be one run.
         return {"method": method} | _DEFAULTS.get(method, {}) | values
 
     @property

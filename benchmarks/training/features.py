@@ -22,8 +22,6 @@ Extract = Callable[[torch.Tensor], torch.Tensor]
 
 
 def features(workspace: Workspace, config: Config, rows: pd.DataFrame) -> torch.Tensor:
-    if config.weights != "random":
-        config = config.model_copy(update={"seed": 0})
     folder = workspace.cache / "features" / digests.of_values(config.identity)[:16]
 
     def compute(new: pd.DataFrame) -> Iterator[np.ndarray]:

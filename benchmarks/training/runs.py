@@ -1,6 +1,6 @@
 """A run's folder. Its state is read from disk, so a study resumes wherever it stopped."""
 
-import json
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict
 from benchmarks.data.parts import Part, Parts
 from benchmarks.training.config import Config
 from manifests import digests, parquet
-from manifests.documents import did_you_mean, parse, read_text
+from manifests.documents import did_you_mean, read_record
 from manifests.errors import MotorpoolError
 from manifests.files import write_text
 from manifests.schema import TEXT, Level
@@ -26,7 +26,7 @@ TRAINED = pa.schema([("id", TEXT), ("digest", TEXT), ("label", TEXT), ("split", 
 PREDICTIONS = pa.schema(
     [
         ("id", TEXT),
-        ("digest", TEXT),
+        ("pixels", TEXT),
         ("labels", pa.list_(TEXT)),
         ("confidences", pa.list_(pa.float32())),
     ]
@@ -39,7 +39,9 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     config: Config
-    trained_on: str
+    trained_on: tuple[str, ...]
+    """Each name that its training rows have gone by."""
+    sources: tuple[str, ...]
     level: Level
     classes: tuple[str, ...]
     rows: int
@@ -49,6 +51,11 @@ class Record(BaseModel):
     seconds: float | None = None
     tests: tuple[str, ...] = ()
     """What `train` and `evaluate` scored it on, for the report to show."""
+
+    def of_its_classes(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows that it can be right on. One source's class `001` is not another's."""
+        known = rows["label"].isin(self.classes)
+        return rows[known & rows["source"].isin(self.sources) if self.level == "source" else known]
 
 
 @dataclass(frozen=True)
@@ -88,28 +95,30 @@ class Run:
     @property
     def state(self) -> str:
         """A record's state, or `not trained`."""
-        return self.record().state if (self.folder / "config.json").exists() else "not trained"
+        whole = all((self.folder / name).exists() for name in ("config.json", "trained.parquet"))
+        return self.record().state if whole else "not trained"
 
     def locked(self) -> AbstractContextManager[None]:
         return locked(self.folder.parent / ".locks" / self.id)
 
     def record(self) -> Record:
-        path = self.folder / "config.json"
-        try:
-            return parse(Record, json.loads(read_text(path)), path)
-        except json.JSONDecodeError as error:
-            raise MotorpoolError(f"{path} is damaged. Delete its folder to train again.") from error
+        return read_record(self.folder / "config.json", Record)
 
     def save(self, record: Record, **changes: Any) -> None:
         text = record.model_copy(update=changes).model_dump_json(indent=2)
         write_text(self.folder / "config.json", text + "\n")
 
-    def is_stale(self, parts: Parts) -> bool:
-        """Whether its manifest's training rows are no longer those that it trained on."""
+    def current_names(self, parts: Parts) -> list[str]:
+        """The parts whose training rows are still those it trained on. With none it is stale."""
         record = self.record()
-        if not parts.has(record.trained_on):
-            return True
-        return Run.of(parts.workspace, record.config, parts[record.trained_on]) != self
+        names = [name for name in record.trained_on if parts.has(name)]
+        return [n for n in names if Run.of(parts.workspace, record.config, parts[n]) == self]
+
+    def unpredicted(self, tests: Iterable[Part]) -> pd.DataFrame:
+        """The test rows of its classes that it has no prediction for."""
+        rows = self.record().of_its_classes(pd.concat([test.test for test in tests]))
+        missing = find_predictions(self.predictions(), rows).is_null()
+        return rows[missing.to_numpy(zero_copy_only=False)].drop_duplicates("id")
 
     def save_trained(self, rows: pd.DataFrame) -> None:
         parquet.write(self.folder / "trained.parquet", parquet.to_table(rows, TRAINED))
@@ -135,7 +144,7 @@ class Run:
             pa.ListArray.from_arrays(ends, v) for v in (labels, pa.array(confidences.ravel()))
         ]
         new = pa.table(
-            [pa.array(rows["id"]), pa.array(rows["digest"]), *ranked], schema=PREDICTIONS
+            [pa.array(rows["id"]), pa.array(rows["pixels"]), *ranked], schema=PREDICTIONS
         )
         old = self.predictions()
         old = old.filter(pc.invert(pc.is_in(old["id"], new["id"])))
@@ -149,5 +158,5 @@ def every_run(workspace: Workspace) -> list[Run]:
 def find_predictions(predictions: pa.Table, rows: pd.DataFrame) -> pa.Array:
     """For each row, its place in `predictions`; null if it has none, or its picture has changed."""
     at = pc.index_in(pa.array(rows["id"], TEXT), predictions["id"])
-    same = pc.equal(predictions["digest"].take(at), pa.array(rows["digest"], TEXT))
+    same = pc.equal(predictions["pixels"].take(at), pa.array(rows["pixels"], TEXT))
     return pc.if_else(same, at, pa.scalar(None, at.type))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks.data.parts import Part
 from benchmarks.training.config import Config, Method
-from benchmarks.training.runs import TOP, Record, Run, find_predictions
+from benchmarks.training.runs import TOP, Record, Run
 from manifests.errors import MotorpoolError
 from manifests.progress import log
 from manifests.workspace import Workspace
@@ -51,15 +51,21 @@ def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
         raise MotorpoolError(reason)
     run = Run.of(workspace, config, part)
     with run.locked():
-        if run.state == "done":
+        if run.state == "done" and run.weights_file.exists():
+            # The same rows may have another name by now, and the same weights file another path.
+            names = tuple(dict.fromkeys([*run.record().trained_on, part.name]))
+            if (names, config) != (run.record().trained_on, run.record().config):
+                run.save(run.record(), trained_on=names, config=config)
             return run, False
+        run.predictions_file.unlink(missing_ok=True)
         log.info("Training run %s on %s: %s", run.id, part.name, config.describe())
         from benchmarks.models.backbone import NoBackbone
         from benchmarks.training import device
 
         record = Record(
             config=config,
-            trained_on=part.name,
+            trained_on=(part.name,),
+            sources=tuple(sorted(part.training["source"].unique())),
             level=part.header.level,
             classes=part.classes,
             rows=len(part.training),
@@ -90,11 +96,8 @@ def predict(workspace: Workspace, run: Run, tests: list[Part]) -> None:
     if not tests:
         return
     record = run.record()
-    rows = pd.concat([part.test for part in tests], ignore_index=True)
-    rows = rows[rows["label"].isin(record.classes)].drop_duplicates("id")
     with run.locked():
-        missing = find_predictions(run.predictions(), rows).is_null()
-        rows = rows[missing.to_numpy(zero_copy_only=False)]
+        rows = run.unpredicted(tests)
         if rows.empty:
             return
         import torch

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from curation import duplicates
+from curation import duplicates, edits
 from curation.recipes import fusion, published, selection
 from curation.recipes.catalogue import catalogue
 from curation.recipes.pool import Pool
@@ -53,6 +53,7 @@ def build(workspace: Workspace, names: Sequence[str] = ()) -> Built:
             ingest(workspace, tables)
         duplicates.dedupe(workspace)
         notes = [note] if (note := fusion.settle_members(workspace)) else []
+        notes += edits.idle(workspace)
         recipes = catalogue(workspace)
         for name in names:
             if name not in recipes:

@@ -15,7 +15,6 @@ from curation.taxonomy import Taxonomy
 from manifests import parquet, schema
 from manifests.errors import MotorpoolError
 from manifests.pictures import clip_box
-from manifests.progress import log
 
 Row = dict[str, Any]
 _COLUMNS = ("make", "model", "year", "view", "box")
@@ -36,9 +35,6 @@ def apply(rows: pd.DataFrame, edits: list[Edit], names: Taxonomy, where: Path) -
     copies = defaultdict(list)
     for row in after.values():
         copies[row["copy_at"]].append(row)
-    if absent := sorted({edit.id for edit in edits} - after.keys()):
-        message = "%s has edits to %d rows that are in no source, such as %s. They have no effect."
-        log.warning(message, where, len(absent), absent[0])
 
     classes = cache(lambda: set(rows[["make", "model"]].drop_duplicates().itertuples(index=False)))
     for edit in (edit for edit in edits if edit.id in after):

@@ -47,6 +47,8 @@ class Pool:
             rows[f"{column}_at"] = positions
             rows[column] = rows["id"].array.take(positions)
         rows["flag"] = pd.Series(twins["flag"].array, index=at)
+        shared = rows[["source", "path"]].take(at).duplicated(keep=False)
+        rows["shares_picture"] = rows.index.isin(shared.index[shared])
         rows["key"] = splits.id_keys(rows["id"])
         return rows
 

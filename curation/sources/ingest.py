@@ -80,7 +80,7 @@ def ingest(
         for download, base in sorted(found.values(), key=lambda f: f[0].root.path not in roots):
             try:
                 chosen = register.choose_name(workspace, download, name, {s.name for s in sources})
-                sources.append(_read(workspace, chosen, download, names))
+                sources.append(_read(workspace, chosen, download))
                 register.record(workspace, chosen, download, base)
             except MotorpoolError as error:
                 failures.append(str(error))
@@ -171,7 +171,7 @@ def _passed_over(top: Folder, downloads: list[Download]) -> Iterator[str]:
                 yield f"{folder.path / name} was passed over: {reason}."
 
 
-def _read(workspace: Workspace, name: str, download: Download, names: taxonomy.Taxonomy) -> Source:
+def _read(workspace: Workspace, name: str, download: Download) -> Source:
     root = download.root
     files = [prefix + file for prefix, folder in root.walk() for file in folder.files]
     stored_boxes, table_digest = False, None
@@ -182,19 +182,17 @@ def _read(workspace: Workspace, name: str, download: Download, names: taxonomy.T
         table_digest = digests.of_files([root.path / download.table])
         records, credit = list(table.read_file(root.path / download.table)), table.CREDIT
         files = [download.table, *(r.path for r in records if isinstance(r, Vehicle))]
-    elif download.kind == FOLDERS:
-        records, credit = folders.read(root, names), folders.CREDIT
+    elif download.kind == FOLDERS:  # Without the user's aliases, which must not shape raw labels.
+        records, credit = folders.read(root, taxonomy.load(None)), folders.CREDIT
     else:
         reader = DATASETS[download.kind]
         records, credit, stored_boxes = reader.read(root), reader.CREDIT, reader.STORED_BOXES
 
-    aliases = digests.of_files([workspace.taxonomy_file]) if download.kind == FOLDERS else None
     inputs = digests.of_values(
         _code(),
         download.kind,
         table_digest,
         root.name,
-        aliases,
         files,
         list(_stamps(root.path, files)),
     )

@@ -48,7 +48,7 @@ def built(result: Built) -> str:
         ],
     )
     moved = [
-        f"{m.moved:,} rows of {m.name} changed split, since their groups or its recipe changed."
+        f"{m.moved:,} rows of {m.name} changed split, with their groups, its recipe or the seed."
         for m in result.manifests
         if m.moved
     ]
@@ -106,41 +106,45 @@ def cell(result: Cell) -> str:
         f"{result.correct:,} of {result.scored:,} pictures, in {result.shared_classes:,} of the "
         f"{result.test_classes:,} classes; {result.leaked:,} left out as leaks",
         "" if with_leaks is None else f"top-1 with the leaks {with_leaks:.1%}",
+        "A manifest here is partial, so this is not comparable with a paper." * result.partial,
         "" if mean is None else f"mean over sources {mean:.1%}",
     )
 
 
 def matrix(result: Matrix) -> str:
-    def score(c: Cell) -> str:
-        if c.top1 is None:
-            return "-" if c.state == "no shared classes" else c.state
-        leaky = f" [{c.top1_with_leaks:.1%}]" if c.leaked and c.top1_with_leaks is not None else ""
-        return f"{c.top1:.1%}{leaky} ({c.scored:,})"
-
     tables = []
     for table in result.tables:
         # Turned on its side from the report's, since a terminal has more lines than columns.
         trains = list(dict.fromkeys(c.train for c in table.cells))
         tests = dict.fromkeys(c.test for c in table.cells)
-        rows = [(test, *(score(c) for c in table.cells if c.test == test)) for test in tests]
+        rows = [(test, *(_score(c) for c in table.cells if c.test == test)) for test in tests]
         short = [
             name[name.index(":") :] if name.split(":")[0] in trains[:at] else name
             for at, name in enumerate(trains)
         ]
         tables.append(_table(("tested on \\ trained on", *short), rows))
-    cells = [c for table in result.tables for c in table.cells]
-    leaky = any(c.leaked and c.top1_with_leaks is not None for c in cells)
-    key = f"Top-1 accuracy{' [with leaks]' if leaky else ''} (pictures scored): {result.model}"
-    runs = len({c.run for c in cells})
-    return _paragraphs(
-        key if tables else "",
-        *tables,
-        _lines(
-            f"Trained {len(result.trained)} of {runs} runs now." if tables else "",
-            *result.notes,
-            *result.failures,
-        ),
+    key = (
+        f"Top-1 accuracy: {result.model}\n"
+        "In brackets: the pictures scored and, if not all, the classes that the model knows."
     )
+    runs = len({c.run for table in result.tables for c in table.cells})
+    count = f"Trained {len(result.trained)} of {runs} runs now." if tables else ""
+    return _paragraphs(
+        key if tables else "", *tables, _lines(count, *result.notes, *result.failures)
+    )
+
+
+def _score(c: Cell) -> str:
+    if c.top1 is None:
+        return "-" if c.state == "no shared classes" else c.state
+    remarks = (
+        f"{c.scored:,}",
+        f"{c.shared_classes}/{c.test_classes}" if c.shared_classes != c.test_classes else "",
+        f"{c.leaked:,} leaked" if c.leaked else "",
+        f"{c.top1_with_leaks:.1%} with them" if c.leaked and c.top1_with_leaks is not None else "",
+        _partial(c.partial),
+    )
+    return f"{c.top1:.1%} ({_joined(', ', remarks)})"
 
 
 def status(result: Status) -> str:

@@ -107,10 +107,10 @@ def test_a_line_that_is_not_json_is_named(built, ford):
         current(built)
 
 
-def test_an_edit_to_a_row_that_is_gone_is_reported_and_kept(built, caplog):
+def test_an_edit_to_a_row_that_is_gone_is_reported_and_kept(built):
     edit(built, "gone-0123456789abcdef", make="Kia")
     current(built)
-    assert "gone-0123456789abcdef" in caplog.text
+    assert "gone-0123456789abcdef" in motorpool.build(workspace=built.root).notes[0]
     assert len(edits.read(built)) == 1
 
 

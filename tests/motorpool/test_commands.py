@@ -76,7 +76,7 @@ def test_export_writes_todays_labels(built, tmp_path):
         (["ingest", "/no/such/folder"], "/no/such/folder does not exist"),
         (["ingest", ".", "--as", "vmrdb"], "Did you mean 'vmmrdb'"),
         (["build", "fusion"], "There is no recipe 'fusion'"),
-        (["train", "fusion-maker"], "Did you mean 'fusion-makers'"),
+        (["train", "fusion-maker"], "Did you mean 'fusion-m"),
         (["ingest", "--name", "cars"], "need the path"),
         (["evaluate", "fusion-makers"], "name one with `--run`"),
         (["run", "--study", "defualt"], "Did you mean 'default'"),
@@ -101,8 +101,8 @@ def test_status_leads_from_an_edit_back_to_up_to_date(studied):
     assert following() == "motorpool build"
     assert before == {path: path.stat().st_mtime_ns for path in studied.root.rglob("*")}
     command(studied, "build")
-    assert following() == "motorpool matrix default"
-    command(studied, "matrix", *MODEL)
+    assert following() == f"motorpool matrix default {' '.join(sorted(MODEL))}"
+    command(studied, *following().split()[1:])
     assert following() == "motorpool report"
     command(studied, "report")
     assert following() is None

@@ -92,7 +92,7 @@ def main(root):
     Parallel(-1)(delayed(draw)(root / "cars", number) for number in range(PICTURES))
     motorpool.ingest(root / "cars", workspace=root / "w")
     workspace = Workspace.open(root / "w")
-    rows = workspace.vehicles()
+    rows = workspace.vehicles().assign(pixels=lambda rows: rows["digest"], shares_picture=False)
     caching = PICTURES / seconds(squares.cached, workspace, rows, 224)
     table = []
     for name in ("resnet18", "resnet50"):

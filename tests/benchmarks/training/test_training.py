@@ -28,7 +28,7 @@ def test_the_probe_equals_scikit_learns_logistic_regression():
 def test_features_are_computed_once_for_each_picture_of_a_whole_study(built, monkeypatch):
     seen, real = [], squares.decoded
     monkeypatch.setattr(
-        squares, "decoded", lambda w, rows, size: seen.extend(rows["digest"]) or real(w, rows, size)
+        squares, "decoded", lambda w, rows, size: seen.extend(rows["pixels"]) or real(w, rows, size)
     )
     assert len(motorpool.matrix(workspace=built.root, **TINY).trained) == 8
     assert len(seen) == len(set(seen)) >= len(built.manifest("fusion-makers"))
@@ -141,7 +141,7 @@ def test_one_class_gives_a_report_and_no_perfect_score(tmp_path):
     job = motorpool.run(
         classes(tmp_path / "cars", ["Kia Rio"], 8), workspace=tmp_path / "w", **TINY
     )
-    assert job.matrix.tables == () and "one class" in job.matrix.notes[0]
+    assert job.matrix.tables == () and "one class" in job.matrix.notes[1]
     assert "No model has been trained" in job.report.path.read_text()
 
 
