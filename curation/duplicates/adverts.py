@@ -11,7 +11,7 @@ from functools import lru_cache
 
 MOST_PHOTOS = 8
 _NAME = re.compile(r"(?P<folder>.*)/(?P<title>[^/]+)_0[0-9A-Za-z]{4}_[0-9A-Za-z]+_\d+x\d+\.\w+")
-_WORD = re.compile(r"[a-z]+|\d+(?:\.\d+)?")
+_WORD = re.compile(r"\dx\d|[a-z]+|\d+(?:\.\d+)?")
 _NICKNAMES = {"vw"}
 
 
@@ -34,4 +34,5 @@ def _says_more(title: str, folder: str) -> bool:
     return any(
         not (word.isdigit() or word[:4] in stems or (len(word) > 2 and word in "".join(known)))
         for word in _WORD.findall(title.lower())
+        if len(word) > 1  # A trim such as "S" is too common.
     )

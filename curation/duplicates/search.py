@@ -24,11 +24,19 @@ _CODES_AT_ONCE = 16  # Few enough for their products to stay in the processor's 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Pairs of thumbnails. `warp` maps the unit square of `part` to where it may lie in `whole`."""
+    """Pairs of thumbnails, where `part`, perhaps mirrored, looks like a window of `whole`."""
 
     whole: np.ndarray
     part: np.ndarray
-    warp: np.ndarray
+    window: np.ndarray
+    mirrored: np.ndarray
+
+    def warps(self, batch: slice) -> np.ndarray:
+        """The affine maps from the unit square of each part to where it may lie in the whole."""
+        warp, mirrored = codes.WINDOWS[self.window[batch]], self.mirrored[batch]
+        warp[mirrored, :, 2] += warp[mirrored, :, 0]
+        warp[mirrored, :, 0] *= -1
+        return warp
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,13 @@ class _Order:
 
 def candidates(grey: np.ndarray, picture: np.ndarray, among: np.ndarray) -> Candidates:
     """Search the thumbnails numbered in `among`. Those of one `picture` are never paired."""
+    found = _search(grey, picture, among) if len(among) else [np.empty((4, 0), np.int32)]
+    whole, window, entry, _ = _once_each(np.hstack(found))
+    return Candidates(among[whole], among[entry // 2], window, entry % 2 == 1)
+
+
+def _search(grey: np.ndarray, picture: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
+    """`_best_few` for each batch. The index is large, and lives no longer than this call."""
 
     def encode(function: Callable[[np.ndarray], np.ndarray], chosen: np.ndarray) -> np.ndarray:
         starts = range(0, len(chosen), _CODES_AT_ONCE)
@@ -60,17 +75,9 @@ def candidates(grey: np.ndarray, picture: np.ndarray, among: np.ndarray) -> Cand
             np.minimum.at(nearest, queue, found)
         return _best_few(nearest, batch.start)
 
-    if not len(among):
-        return Candidates(among, among, codes.WINDOWS[:0])
     wholes = encode(codes.of_wholes, among)
     orders = [_order(wholes, picture[among].repeat(2), number) for number in range(ORDERS)]
-    found = np.hstack(list(in_batches(search, len(among), _BATCH, "Searching", "thumbnail")))
-    whole, window, entry, _ = _once_each(found)
-    warp = codes.WINDOWS[window]
-    mirrored = entry % 2 == 1
-    warp[mirrored, :, 2] += warp[mirrored, :, 0]
-    warp[mirrored, :, 0] *= -1
-    return Candidates(among[whole], among[entry // 2], warp)
+    return list(in_batches(search, len(among), _BATCH, "Searching", "thumbnail"))
 
 
 def _sorted(coded: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
@@ -136,12 +143,12 @@ def _best_few(nearest: np.ndarray, first: int) -> np.ndarray:
     found = found[:, np.argsort(thumbnail << 9 | found[3], stable=True)]
     found = found[:, np.sort(np.unique(found[0] << 32 | found[2], return_index=True)[1])]
     rank = np.arange(found.shape[1]) - np.searchsorted(found[0], found[0])
-    return found[:, rank < MOST_CANDIDATES]
+    return found[:, rank < MOST_CANDIDATES].astype(np.int32)
 
 
 def _once_each(found: np.ndarray) -> np.ndarray:
     """Where two thumbnails found each other the same way round, keep the closer finding."""
     found = found[:, np.argsort(found[3], stable=True)]
     one, other, mirrored = found[0], found[2] // 2, found[2] % 2
-    pair = np.minimum(one, other) << 32 | np.maximum(one, other) << 1 | mirrored
+    pair = np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other) << 1 | mirrored
     return found[:, np.unique(pair, return_index=True)[1]]

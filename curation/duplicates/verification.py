@@ -51,7 +51,7 @@ def verify(thumbnails: np.ndarray, pairs: Candidates) -> pd.DataFrame:
     """The pairs that mostly agree: thumbnails `a` and `b`, their `score` and their `change`."""
 
     def judge(batch: slice) -> pd.DataFrame:
-        whole, part, warp = pairs.whole[batch], pairs.part[batch], pairs.warp[batch].copy()
+        whole, part, warp = pairs.whole[batch], pairs.part[batch], pairs.warps(batch)
         blurs = _blurs(thumbnails["pixels"][whole], thumbnails["pixels"][part], warp)
         score, sums = _measure(thumbnails["grey"], whole, part, warp, blurs)
         # One of a near miss may have been sharpened or blurred. Each further try costs some score.

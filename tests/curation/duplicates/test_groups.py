@@ -101,6 +101,7 @@ def test_an_advert_is_one_group_in_vmmrdb_only(lot):
         ("2004 Chevy Silverado SS", 9, False),
         ("2004 Chevy Silverado", 3, False),
         ("2004 chevrolet 1500 silverado", 3, False),
+        ("2004 Chevy Silverado S", 3, False),
         ("", 3, False),
     ],
 )
