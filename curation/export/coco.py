@@ -10,6 +10,8 @@ import pyarrow as pa
 from curation.export.pictures import FOLDER, once_each
 from manifests.card import Card
 
+KEEPS_BOXES = True
+
 _ATTRIBUTES = ("make", "model", "year", "view", "group")
 
 place = once_each

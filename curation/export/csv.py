@@ -10,6 +10,8 @@ from curation.export.pictures import once_each
 from manifests import spreadsheets
 from manifests.card import Card
 
+KEEPS_BOXES = True
+
 _BOX = ("box_x", "box_y", "box_width", "box_height")
 _COLUMNS = (
     *("file", "label", "class_id", "split", "make", "model", "year", "view", "body"),

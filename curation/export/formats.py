@@ -12,6 +12,8 @@ from manifests.card import Card
 class Format(Protocol):
     """`rows` are the manifest's, with their class's `class_id` and `folder`."""
 
+    KEEPS_BOXES: bool
+
     def place(self, rows: pd.DataFrame) -> pd.Series:
         """Where each row's picture goes, less its suffix. Rows of one picture may share a place."""
 

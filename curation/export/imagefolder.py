@@ -6,6 +6,8 @@ import pandas as pd
 
 from manifests.card import Card
 
+KEEPS_BOXES = False
+
 
 def place(rows: pd.DataFrame) -> pd.Series:
     return rows["split"] + "/" + rows["folder"] + "/" + rows["id"]
@@ -18,15 +20,9 @@ def write(root: Path, rows: pd.DataFrame, classes: pd.DataFrame, card: Card) -> 
             (root / split / folder).mkdir(exist_ok=True)
     (root / "classes.txt").write_text("\n".join(classes["folder"]) + "\n", "utf-8", newline="")
 
-    notes = [
+    return [
         f"{split} has no picture of {len(names):,} of the {len(classes):,} classes. Their empty "
         "folders keep the class ids the same in every split: open it with "
         "ImageFolder(..., allow_empty=True)."
         for split, names in card.missing.items()
     ]
-    if shared := int(rows.duplicated(["source", "path"], keep=False).sum()):
-        notes.append(
-            f"{shared:,} vehicles share a picture with another, and each has the whole picture "
-            "here. The coco and csv formats keep their boxes."
-        )
-    return notes

@@ -10,7 +10,8 @@ import pandas as pd
 from PIL import ExifTags
 
 from manifests import digests
-from manifests.pictures import identify, open_picture
+from manifests.crops import Corners, crops, open_vehicle
+from manifests.pictures import identify
 from manifests.progress import bar
 
 FOLDER = "images"
@@ -24,17 +25,24 @@ def once_each(rows: pd.DataFrame) -> pd.Series:
     return f"{FOLDER}/" + rows.groupby(["source", "path"], sort=False)["id"].transform("first")
 
 
-def copy(rows: pd.DataFrame, places: pd.Series, roots: Mapping[str, Path], to: Path) -> pd.Series:
-    """Write each row's picture at its place under `to`. Returns the places with their suffixes."""
-    wanted = rows[["source", "path", "digest"]].assign(place=places).drop_duplicates("place")
-    jobs = list(zip(*(wanted[column].tolist() for column in wanted), strict=True))
+def copy(
+    rows: pd.DataFrame, places: pd.Series, roots: Mapping[str, Path], to: Path, keeps_boxes: bool
+) -> pd.Series:
+    """Write each row's picture at its place under `to`. Returns the places with their suffixes.
+
+    Unless the format `keeps_boxes`, vehicles that share a picture are each cut out of it.
+    """
+    wanted = rows.assign(place=places).drop_duplicates("place")
+    cuts = {} if keeps_boxes else crops(wanted)
+    columns = (wanted[column].tolist() for column in ("source", "path", "digest", "place"))
+    jobs = list(zip(range(len(wanted)), *columns, strict=True))
     for folder in {place.rpartition("/")[0] for *_, place in jobs}:
         (to / folder).mkdir(parents=True, exist_ok=True)
 
-    def copy_batch(batch: Sequence[tuple[str, ...]]) -> list[str]:
+    def copy_batch(batch: Sequence[tuple]) -> list[str]:
         return [
-            place + _copy(roots[source] / path, digest, f"{to}/{place}")
-            for source, path, digest, place in batch
+            place + _copy(roots[source] / path, digest, cuts.get(at), f"{to}/{place}")
+            for at, source, path, digest, place in batch
         ]
 
     files: list[str] = []
@@ -51,13 +59,13 @@ def copy(rows: pd.DataFrame, places: pd.Series, roots: Mapping[str, Path], to: P
     return places.map(pd.Series(files, index=wanted["place"]))
 
 
-def _copy(picture: Path, digest: str, stem: str) -> str:
+def _copy(picture: Path, digest: str, crop: Corners | None, stem: str) -> str:
     """Write one picture, and return the suffix that fits its content."""
-    if plain := _plain(picture, digest):
+    if not crop and (plain := _plain(picture, digest)):
         data, suffix = plain
         Path(stem + suffix).write_bytes(data)
         return suffix
-    image = open_picture(picture, digest)  # Also what reports a missing or changed file.
+    image = open_vehicle(picture, digest, crop)  # Also what reports a missing or changed file.
     image.info.clear()  # Its orientation and colour profile were those of the stored pixels.
     image.save(stem + ".png", compress_level=1)
     return ".png"

@@ -41,8 +41,9 @@ def export(workspace: Workspace, manifest: str, destination: Path, format: str) 
     rows = rows.merge(numbered, on="label", how="left")
 
     with filling(destination) as draft:
-        rows["file"] = pictures.copy(rows, FORMATS[format].place(rows), roots, draft)
-        notes = (*_cautions(facts), *FORMATS[format].write(draft, rows, numbered, facts))
+        writer = FORMATS[format]
+        rows["file"] = pictures.copy(rows, writer.place(rows), roots, draft, writer.KEEPS_BOXES)
+        notes = (*_cautions(facts), *writer.write(draft, rows, numbered, facts))
         spreadsheets.write(draft / "classes.csv", numbered)
         (draft / "README.txt").write_text(_readme(facts, format, notes), "utf-8")
     counts = len(rows), rows["file"].nunique(), len(numbered)

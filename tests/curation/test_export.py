@@ -129,14 +129,16 @@ def test_pycocotools_reads_true_boxes_and_scores_them_perfect_against_themselves
         assert scoring.stats[0] == pytest.approx(1)
 
 
-def test_two_vehicles_in_one_picture_are_one_coco_image(own, tmp_path):
+def test_two_vehicles_in_one_picture_are_one_coco_image_and_two_crops(own, tmp_path):
     rows = own.manifest(NAME).iloc[[0, 0]]
+    rows = rows.assign(shares_picture=True)
     rewrite(own, rows.assign(id=["a-1", "a-2"], split="test", box=[[0, 0, 5, 5], [9, 9, 4, 2]]))
     assert export(own, NAME, tmp_path / "coco", "coco").pictures == 1
     coco = COCO(tmp_path / "coco/annotations/test.json")
     assert [[a["area"] for a in image] for image in coco.imgToAnns.values()] == [[25, 8]]
-    notes = export(own, NAME, tmp_path / "folders", "imagefolder").notes
-    assert any("2 vehicles share a picture" in note for note in notes)
+    export(own, NAME, tmp_path / "folders", "imagefolder")
+    folders = ImageFolder(tmp_path / "folders/test")
+    assert [picture.size for picture, _ in folders] == [(5, 5), (4, 2)]
 
 
 def test_awkward_labels_keep_one_class_id_in_every_format(own, tmp_path):
