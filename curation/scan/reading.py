@@ -1,10 +1,12 @@
 """Reading one file: all that the scan learns of it, or why it is rejected."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from curation.scan import decoding, thumbnails
 from curation.scan.thumbnails import Corners
@@ -13,6 +15,10 @@ from manifests.digests import of_bytes
 from manifests.schema import Box
 
 UNREADABLE = "unreadable"
+_HASHED = (32, 32)
+_MOST_WAITING = 2_000_000  # Decoded pixels.
+_ONE_AT_A_TIME = threading.Lock()
+"""Threads that make many short calls at once spend their time passing the interpreter about."""
 
 
 class Job(NamedTuple):
@@ -58,20 +64,35 @@ def place_box(box: Box, size: tuple[int, int], turn: int, stored: bool) -> tuple
 
 
 def read_all(root: Path, jobs: Sequence[Job]) -> list[Reading]:
-    readings = []
+    """The reading of each job, in order."""
+    readings: dict[str, Reading] = {}
+    waiting: list[_Decoded] = []
+    pixels = 0
     for job in jobs:
         try:
-            readings.append(_read(root, job))
+            waiting.append(decoded := _decode(root, job))
+            pixels += decoded.colour.width * decoded.colour.height
         except pictures.BadPicture as reason:
-            readings.append(Reading(job.key, str(reason)))
+            readings[job.key] = Reading(job.key, str(reason))
         except OSError as error:
-            readings.append(Reading(job.key, f"{UNREADABLE}: {error.strerror}"))
-    return readings
+            readings[job.key] = Reading(job.key, f"{UNREADABLE}: {error.strerror}")
+        if pixels > _MOST_WAITING:
+            readings |= _fingerprint(waiting)
+            waiting, pixels = [], 0
+    readings |= _fingerprint(waiting)
+    return [readings[job.key] for job in jobs]
 
 
-def _read(root: Path, job: Job) -> Reading:
-    from imagehash import phash
+class _Decoded(NamedTuple):
+    key: str
+    size: tuple[int, int]
+    turn: int
+    digest: str
+    boxes: list[Corners]
+    colour: Image.Image
 
+
+def _decode(root: Path, job: Job) -> _Decoded:
     data = pictures.read_file(root / job.path)
     header = pictures.identify(data)
     turn = pictures.orientation(header)
@@ -79,12 +100,25 @@ def _read(root: Path, job: Job) -> Reading:
     placed = (place_box(box, size, turn, job.stored_boxes)[0] for box in job.boxes)
     boxes = sorted({thumbnails.corners(box) for box in placed if box})
     boxes = [box for box in boxes if not thumbnails.fills(box, size)]
-
     colour = decoding.reduced(data, header, turn, thumbnails.shrink_for(size, boxes))
-    grey = colour.convert("L")
-    parts = thumbnails.of_frame(colour, grey)
-    parts += [thumbnails.of_box(colour, grey, box, size) for box in boxes]
-    digest = of_bytes(data)
-    bits = np.packbits(phash(grey).hash).tobytes().hex()  # As str() gives, but quicker.
-    content = content_key(digest, boxes)
-    return Reading(job.key, None, *size, turn, digest, bits, content, b"".join(parts))
+    return _Decoded(job.key, size, turn, of_bytes(data), boxes, colour)
+
+
+def _fingerprint(batch: list[_Decoded]) -> dict[str, Reading]:
+    """Each step is taken for the whole batch, which keeps its code in the processor's cache."""
+    from imagehash import phash
+
+    with _ONE_AT_A_TIME:
+        greys = [each.colour.convert("L") for each in batch]
+        # imagehash would shrink them with a dearer filter, and get no closer to a full decode.
+        hashes = [phash(grey.resize(_HASHED, Image.Resampling.BILINEAR)) for grey in greys]
+        readings = {}
+        for (key, size, turn, digest, boxes, colour), grey, hashed in zip(
+            batch, greys, hashes, strict=True
+        ):
+            parts = thumbnails.of_frame(colour, grey)
+            parts += [thumbnails.of_box(colour, grey, box, size) for box in boxes]
+            content = content_key(digest, boxes)
+            bits = np.packbits(hashed.hash).tobytes().hex()  # As str() gives, but quicker.
+            readings[key] = Reading(key, None, *size, turn, digest, bits, content, b"".join(parts))
+    return readings
