@@ -38,7 +38,17 @@ _VEHICLE = [
     ("track", TEXT),
     ("drive", TEXT),
     ("camera", TEXT),
+    ("frame", pa.int32()),
+    ("frame_box", BOX),
+    ("box3d", pa.list_(pa.float32())),
     ("keypoints", KEYPOINTS),
+]
+
+_EDITED = [
+    ("relabelled", pa.bool_()),
+    ("label_before", TEXT),
+    ("prompt_queue", TEXT),
+    ("prompt_run", TEXT),
 ]
 
 SOURCE = pa.schema(
@@ -46,7 +56,6 @@ SOURCE = pa.schema(
         *_VEHICLE,
         ("source_class", TEXT),
         ("official", pa.list_(pa.struct([("name", TEXT), ("split", TEXT), ("label", TEXT)]))),
-        ("box3d", pa.list_(pa.float32())),
         ("bytes", pa.int64()),
         ("phash", TEXT),
         ("note", TEXT),
@@ -77,11 +86,20 @@ MANIFEST = pa.schema(
         ("shares_picture", pa.bool_()),
         ("label", TEXT),
         ("split", TEXT),
+        *_EDITED,
     ]
 )
 
 LEFT_OUT = pa.schema(
-    [("id", TEXT), ("source", TEXT), ("raw_label", TEXT), ("label", TEXT), ("reason", TEXT)]
+    [
+        ("id", TEXT),
+        ("source", TEXT),
+        ("raw_label", TEXT),
+        ("label", TEXT),
+        ("split", TEXT),
+        ("reason", TEXT),
+        *_EDITED,
+    ]
 )
 
 UNKNOWN = "unknown label"

@@ -9,51 +9,43 @@ from typing import TYPE_CHECKING, Any
 from manifests.errors import MotorpoolError
 
 if TYPE_CHECKING:
-    from benchmarks.data.dataset import Dataset
-    from motorpool import taxonomy
-    from motorpool.api import (
-        audit,
-        build,
-        dedupe,
-        demo,
-        evaluate,
-        export,
-        ingest,
-        manifest,
-        matrix,
-        report,
-        run,
-        status,
-        train,
-    )
+    from benchmarks.data.dataset import Dataset as Dataset
+    from motorpool import taxonomy as taxonomy
+    from motorpool.api.benchmarks import evaluate as evaluate
+    from motorpool.api.benchmarks import matrix as matrix
+    from motorpool.api.benchmarks import report as report
+    from motorpool.api.benchmarks import train as train
+    from motorpool.api.curation import audit as audit
+    from motorpool.api.curation import build as build
+    from motorpool.api.curation import dedupe as dedupe
+    from motorpool.api.curation import export as export
+    from motorpool.api.curation import ingest as ingest
+    from motorpool.api.curation import manifest as manifest
+    from motorpool.api.jobs import demo as demo
+    from motorpool.api.jobs import run as run
+    from motorpool.api.jobs import status as status
 
-__all__ = [
-    "Dataset",
-    "MotorpoolError",
-    "audit",
-    "build",
-    "dedupe",
-    "demo",
-    "evaluate",
-    "export",
-    "ingest",
-    "manifest",
-    "matrix",
-    "report",
-    "run",
-    "status",
-    "taxonomy",
-    "train",
-]
+_MODULES = ("edits", "taxonomy")
+_NAMES = {
+    "benchmarks.data.dataset": ("Dataset",),
+    "motorpool.api.benchmarks": ("evaluate", "matrix", "report", "train"),
+    "motorpool.api.curation": ("audit", "build", "dedupe", "export", "ingest", "manifest"),
+    "motorpool.api.jobs": ("demo", "run", "status"),
+    "motorpool.api.predictions": ("explain", "predict"),
+    "motorpool.api.review": ("review", "to_fiftyone"),
+}
+_HOMES = {name: home for home, names in _NAMES.items() for name in names}
+
+__all__ = ["MotorpoolError"]
+__all__ += sorted([*_MODULES, *_HOMES])
 
 
 def __getattr__(name: str) -> Any:
-    if name == "taxonomy":
-        return importlib.import_module("motorpool.taxonomy")
-    if name not in __all__:
+    if name in _MODULES:
+        return importlib.import_module(f"motorpool.{name}")
+    if name not in _HOMES:
         raise AttributeError(f"module 'motorpool' has no attribute {name!r}")
-    home = "benchmarks.data.dataset" if name == "Dataset" else "motorpool.api"
-    return getattr(importlib.import_module(home), name)
+    return getattr(importlib.import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from manifests.errors import MotorpoolError
-from motorpool.commands import benchmarks, curation, jobs
+from motorpool.commands import benchmarks, curation, edits, jobs, predictions, review
 
 
 class _Commands(click.Group):
@@ -34,7 +34,16 @@ class _Progress(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[jobs.run, jobs.status, *curation.COMMANDS, *benchmarks.COMMANDS, jobs.demo],
+    commands=[
+        jobs.run,
+        jobs.status,
+        *curation.COMMANDS,
+        *review.COMMANDS,
+        *edits.COMMANDS,
+        *benchmarks.COMMANDS,
+        *predictions.COMMANDS,
+        jobs.demo,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.option(

@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 import motorpool
-from motorpool.commands import words
 from motorpool.commands.options import model, model_options, prints
+from motorpool.words import scores
 
 
 @click.command()
 @click.argument("manifest")
 @model_options
-@prints(words.trained)
+@prints(scores.trained)
 def train(workspace: Path | None, manifest: str, **options: Any) -> object:
     """Fine-tune, or probe, one model.
 
@@ -25,7 +25,7 @@ def train(workspace: Path | None, manifest: str, **options: Any) -> object:
 @click.command()
 @click.argument("manifest")
 @click.option("--run", metavar="ID", help="By default, the one run trained on MANIFEST.")
-@prints(words.cell)
+@prints(scores.cell)
 def evaluate(workspace: Path | None, manifest: str, run: str | None) -> object:
     """Score one run on a manifest's test rows."""
     return motorpool.evaluate(manifest, run, workspace=workspace)
@@ -34,7 +34,7 @@ def evaluate(workspace: Path | None, manifest: str, run: str | None) -> object:
 @click.command()
 @click.argument("study", default="default")
 @model_options
-@prints(words.matrix)
+@prints(scores.matrix)
 def matrix(workspace: Path | None, study: str, **options: Any) -> object:
     """Train and cross-test a study's models.
 

@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 import motorpool
-from motorpool.commands import words
 from motorpool.commands.options import PATH, prints
+from motorpool.words import cards, curation, layout
 
 
 @click.command()
 @click.argument("paths", nargs=-1, type=PATH)
 @click.option("--as", "kind", metavar="KIND", help="Read it as this kind, such as `folders`.")
 @click.option("--name", help="The source's name: by default its dataset's, else its folder's.")
-@prints(words.ingested)
+@prints(curation.ingested)
 def ingest(
     workspace: Path | None, paths: tuple[Path, ...], kind: str | None, name: str | None
 ) -> object:
@@ -31,28 +31,28 @@ def taxonomy() -> None:
 
 @taxonomy.command()
 @click.argument("labels", nargs=-1, required=True)
-@prints(words.records)
+@prints(layout.records)
 def resolve(workspace: Path | None, labels: tuple[str, ...]) -> object:
     """Give the make, model and year of LABELS."""
     return motorpool.taxonomy.resolve(*labels, workspace=workspace)
 
 
 @taxonomy.command()
-@prints(lambda labels: words.records(labels) or "The taxonomy knows every label.")
+@prints(lambda labels: layout.records(labels) or "The taxonomy knows every label.")
 def check(workspace: Path | None) -> object:
     """List the labels that it lacks, with suggestions."""
     return motorpool.taxonomy.check(workspace=workspace)
 
 
 @taxonomy.command()
-@prints(words.records)
+@prints(layout.records)
 def show(workspace: Path | None) -> object:
     """Show how much of each source it names."""
     return motorpool.taxonomy.show(workspace=workspace)
 
 
 @click.command()
-@prints(words.duplicates)
+@prints(curation.duplicates)
 def dedupe(workspace: Path | None) -> object:
     """Find duplicates within and across sources."""
     return motorpool.dedupe(workspace=workspace)
@@ -60,7 +60,7 @@ def dedupe(workspace: Path | None) -> object:
 
 @click.command()
 @click.argument("recipes", nargs=-1)
-@prints(words.built)
+@prints(curation.built)
 def build(workspace: Path | None, recipes: tuple[str, ...]) -> object:
     """Build manifests from the ingested sources."""
     return motorpool.build(*recipes, workspace=workspace)
@@ -68,7 +68,7 @@ def build(workspace: Path | None, recipes: tuple[str, ...]) -> object:
 
 @click.command()
 @click.argument("manifest")
-@prints(words.card)
+@prints(cards.card)
 def audit(workspace: Path | None, manifest: str) -> object:
     """Check a manifest's balance, leaks and conflicts."""
     return motorpool.audit(manifest, workspace=workspace)
@@ -78,7 +78,7 @@ def audit(workspace: Path | None, manifest: str) -> object:
 @click.argument("manifest")
 @click.argument("destination", type=PATH)
 @click.option("--format", required=True, help="`imagefolder`, `csv` or `coco`.")
-@prints(words.exported)
+@prints(cards.exported)
 def export(workspace: Path | None, manifest: str, destination: Path, format: str) -> object:
     """Write a manifest in a format that other tools read."""
     return motorpool.export(manifest, destination, format, workspace=workspace)

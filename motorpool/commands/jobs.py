@@ -6,15 +6,15 @@ from typing import Any
 import click
 
 import motorpool
-from motorpool.commands import words
 from motorpool.commands.options import PATH, model, model_options, prints
+from motorpool.words import jobs
 
 
 @click.command()
 @click.argument("downloads", nargs=-1, type=PATH)
 @click.option("--study", default="default", metavar="NAME", help="`default`, `all`, or your own.")
 @model_options
-@prints(words.job)
+@prints(jobs.job)
 def run(workspace: Path | None, downloads: tuple[Path, ...], study: str, **options: Any) -> object:
     """Do the whole job, from DOWNLOADS to the report.
 
@@ -24,7 +24,7 @@ def run(workspace: Path | None, downloads: tuple[Path, ...], study: str, **optio
 
 
 @click.command()
-@prints(words.status)
+@prints(jobs.status)
 def status(workspace: Path | None) -> object:
     """Show what exists, what is stale and what to do next."""
     return motorpool.status(workspace=workspace)
@@ -33,7 +33,7 @@ def status(workspace: Path | None) -> object:
 @click.command()
 @click.argument("folder", default="demo", type=PATH)
 @model_options
-@prints(words.job)
+@prints(jobs.job)
 def demo(workspace: Path | None, folder: Path, **options: Any) -> object:
     """Draw synthetic cars in FOLDER and run the job on them."""
     if workspace:

@@ -1,0 +1,24 @@
+"""Opening a workspace with its manifests up to date."""
+
+import os
+
+from curation.recipes import build as builds
+from manifests.progress import log
+from manifests.workspace import Workspace
+
+Place = str | os.PathLike[str]
+
+
+def current(workspace: Place | None, *needed: str) -> Workspace:
+    """The workspace, built. If a `needed` recipe gave no manifest, the error says why."""
+    opened = Workspace.open(workspace)
+    built = builds.build(opened)
+    if rebuilt := [manifest for manifest in built.manifests if not manifest.up_to_date]:
+        for manifest in rebuilt:
+            moved = f"; {manifest.moved:,} rows changed split" if manifest.moved else ""
+            log.info("Built %s%s", manifest.name, moved)
+        for note in built.notes:
+            log.info("%s", note)
+    if absent := {name.partition(":")[0] for name in needed} - set(opened.manifest_names()):
+        builds.build(opened, sorted(absent))
+    return opened

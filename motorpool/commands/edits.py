@@ -1,0 +1,5 @@
+"""The commands for the edit log."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The commands that run a trained model on new pictures."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The command that opens FiftyOne."""
+
+import click
+
+COMMANDS: list[click.Command] = []
