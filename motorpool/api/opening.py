@@ -9,9 +9,14 @@ from manifests.workspace import Workspace
 Place = str | os.PathLike[str]
 
 
+def pulled(workspace: Place | None, create: bool = False) -> Workspace:
+    """The workspace, with every fix made in FiftyOne so far in its edit log."""
+    return Workspace.open(workspace, create)
+
+
 def current(workspace: Place | None, *needed: str) -> Workspace:
     """The workspace, built. If a `needed` recipe gave no manifest, the error says why."""
-    opened = Workspace.open(workspace)
+    opened = pulled(workspace)
     built = builds.build(opened)
     if rebuilt := [manifest for manifest in built.manifests if not manifest.up_to_date]:
         for manifest in rebuilt:

@@ -1,0 +1,1 @@
+"""Browsing and fixing labels in FiftyOne. Importing this package does not import FiftyOne."""
