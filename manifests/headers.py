@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from manifests.keypoints import KeypointSchema
 from manifests.schema import Level
 
 
@@ -41,6 +42,8 @@ class SourceHeader(Header):
     notes: tuple[str, ...] = ()
     table_digest: str | None = None
     """Of the file that a `table` source was read from."""
+    keypoint_schema: KeypointSchema | None = None
+    """Of its own points, if it has any."""
 
 
 class DuplicatesHeader(Header):
@@ -72,4 +75,6 @@ class ManifestHeader(Header):
     partial: tuple[str, ...] = ()
     """Why it holds less than its recipe names."""
     published_counts: tuple[PublishedCount, ...] = ()
-    keypoint_schema: str | None = None
+    keypoint_schema: KeypointSchema | None = None
+    job: bool = False
+    """Vehicles drawn to be annotated, which may have no points yet. Nothing trains on it."""

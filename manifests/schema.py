@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import pyarrow as pa
 
-Level = Literal["make", "model", "source"]
+Level = Literal["make", "model", "source", "keypoints"]
 Split = Literal["train", "val", "test"]
 View = Literal["front", "rear", "side", "front-side", "rear-side"]
 SPLITS: tuple[Split, ...] = get_args(Split)
@@ -42,6 +42,10 @@ _VEHICLE = [
     ("frame_box", BOX),
     ("box3d", pa.list_(pa.float32())),
     ("keypoints", KEYPOINTS),
+    ("occluded", pa.bool_()),
+    ("truncated", pa.bool_()),
+    ("difficult", pa.bool_()),
+    ("viewpoint", pa.list_(pa.float32())),
 ]
 
 _EDITED = [
@@ -106,6 +110,8 @@ UNKNOWN = "unknown label"
 """The reason for leaving out a row whose label names no known make."""
 CONFLICT = "conflicting labels"
 """The reason for leaving out a picture whose copies are in different classes."""
+VEHICLE = "vehicle"
+"""The one class of a manifest of keypoints."""
 
 ID_DIGITS = 16
 
