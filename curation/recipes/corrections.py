@@ -1,98 +1,95 @@
 """Applying people's decisions to the rows."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from curation.edits import Edit
-from curation.taxonomy import Taxonomy
+from curation.edits.agreement import Agreement
+from curation.edits.history import POINT
+from curation.edits.outcome import Row, Verdict
 from manifests import parquet, schema
-from manifests.errors import MotorpoolError
-from manifests.pictures import clip_box
+from manifests.keypoints import Point
 
-Row = dict[str, Any]
-_COLUMNS = ("make", "model", "year", "view", "box")
+_SET = ("make", "model", "year", "view", "box")
+_FLAGS = ("edited", "excluded", "disputed", "checked", "suggested")
+_WORDS = ("excluded_for", "no_make", "no_model", "prompt_queue", "prompt_run")
 
 
-def apply(rows: pd.DataFrame, edits: list[Edit], names: Taxonomy, where: Path) -> pd.DataFrame:
-    """`rows` after each edit in turn, with the columns `excluded` and `relabelled`.
+def apply(
+    rows: pd.DataFrame, verdicts: list[tuple[Row, Verdict]], agreement: Agreement
+) -> pd.DataFrame:
+    """`rows` as edited. A disputed field keeps the value that it had before any edit.
 
-    A person sees one copy of a picture, so all that they say of it, but its box, holds for the
-    other copies too.
+    | new column | says |
+    | --- | --- |
+    | `make_before`, `model_before` | its name with no edits |
+    | `edited`, `excluded`, `excluded_for`, `disputed` | what edits did to it |
+    | `checked`, `suggested` | that a person gave its class, and took it from a model |
+    | `no_make`, `no_model` | why its labellers' answers give none |
+    | `prompt_queue`, `prompt_run` | what led someone to give its class, or to exclude it |
     """
-    edited = rows["copy_at"][rows["id"].isin([edit.id for edit in edits])]
-    touched = rows.loc[
-        rows["copy_at"].isin(edited), ["id", "copy_at", "width", "height", *_COLUMNS]
-    ]
-    before = pa.Table.from_pandas(touched, preserve_index=False).to_pylist()
-    after = {row["id"]: row | {"excluded": None} for row in before}
-    copies = defaultdict(list)
-    for row in after.values():
-        copies[row["copy_at"]].append(row)
-
-    classes = cache(lambda: set(rows[["make", "model"]].drop_duplicates().itertuples(index=False)))
-    for edit in (edit for edit in edits if edit.id in after):
-        row, fields = after[edit.id], edit.to.model_dump(exclude_unset=True)
-        about = f"{where}: {edit.id} is given"
-        if "make" in fields or "model" in fields:
-            fields |= _name(row, fields, names, classes, about)
-        if "box" in fields:
-            row["box"] = _box(row, fields.pop("box"), about)
-        for copy in copies[row["copy_at"]]:
-            if fields.get("make", copy["make"]) != copy["make"]:
-                copy["model"] = None  # The old model belongs to the old make.
-            copy.update(fields)
-
-    pairs = list(zip(touched.index, before, after.values(), strict=True))
-    changes = {c: {at: new[c] for at, old, new in pairs if new[c] != old[c]} for c in _COLUMNS}
-    return rows.assign(
-        excluded=rows.index.isin([at for at, _, new in pairs if new["excluded"]]),
-        relabelled=rows.index.isin([*changes["make"], *changes["model"]]),
-        **{
-            column: _with(rows[column], values, schema.MANIFEST.field(column).type)
-            for column, values in changes.items()
-            if values
-        },
-    )
+    columns: dict[str, dict[int, Any]] = defaultdict(dict)
+    for row, verdict in verdicts:
+        for name, value in _fields(row, verdict, agreement).items():
+            columns[name][row.at] = value
+    added: dict[str, Any] = {"make_before": rows["make"], "model_before": rows["model"]}
+    for name in _FLAGS:
+        added[name] = np.zeros(len(rows), bool)
+        added[name][list(columns[name])] = list(columns[name].values())
+    nothing = pa.nulls(len(rows), schema.TEXT)
+    for name in _WORDS:
+        added[name] = _with(nothing, columns[name])
+    for name in _SET:
+        if columns[name]:
+            old = parquet.to_table(rows, pa.schema([schema.MANIFEST.field(name)]))[name]
+            added[name] = _with(old.combine_chunks(), columns[name])
+    return rows.assign(**added)
 
 
-def _name(row: Row, fields: Row, names: Taxonomy, classes: Callable[[], set], about: str) -> Row:
-    """The edit's make and model as the taxonomy spells them. A slip never becomes a class."""
-    make, model = fields.get("make", row["make"]), fields.get("model")
-    advice = "which is not known.\nCorrect that line, or add the name to taxonomy.csv."
-    if make is None:
-        if model:
-            raise MotorpoolError(f"{about} a model but has no make. Set both.")
-        return {"make": None}
-    if not names.is_make(make):
-        raise MotorpoolError(f"{about} the make {make!r}, {advice}")
-    if not model:
-        return {"make": names.resolve(make).make}
-    name = names.resolve(f"{make}/{model}", year=fields.get("year", row["year"]))
-    if not name.listed and (name.make, name.model) not in classes():
-        raise MotorpoolError(f"{about} the {make} model {model!r}, {advice}")
-    return {"make": name.make, "model": name.model}
+def points(verdicts: list[tuple[Row, Verdict]]) -> dict[str, dict[str, Point]]:
+    found: dict[str, dict[str, Point]] = defaultdict(dict)
+    for row, verdict in verdicts:
+        for name, point in verdict.values.items():
+            if point and name.startswith(POINT):
+                origin = None if point["state"] == "unannotated" else point["origin"]
+                placed = Point(point.get("x"), point.get("y"), point["state"], origin)
+                found[row.id][name.removeprefix(POINT)] = placed
+    return dict(found)
 
 
-def _box(row: Row, box: schema.Box | None, about: str) -> schema.Box | None:
-    inside = box and clip_box(box, (row["width"], row["height"]))
-    if box and not inside:
-        raise MotorpoolError(
-            f"{about} a box that covers nothing of its picture.\n"
-            "A box is x, y, width and height, in pixels."
-        )
-    return inside
+def _fields(row: Row, verdict: Verdict, agreement: Agreement) -> dict[str, Any]:
+    fields = dict(verdict.values)
+    fields["edited"] = True
+    if verdict.ballot:
+        (fields["make"], fields["model"]), level, why = verdict.ballot.count(agreement)
+        if level:
+            fields[f"no_{level}"] = why
+    elif "model" not in fields and fields.get("make", row.make) != row.make:
+        fields["model"] = None  # The old model belongs to the old make.
+    if "make" in fields or "model" in fields:
+        fields["checked"] = True
+    if "excluded" in fields:
+        fields["excluded_for"] = fields["excluded"]
+        fields["excluded"] = fields["excluded"] is not None
+    if verdict.disputed:
+        fields["disputed"] = True
+    if causes := verdict.causes:
+        # A later confirmation must not hide that a run's mistake led to the label.
+        cause = causes[0]
+        if len(causes) > 1:
+            cause = min(causes, key=lambda e: (e.how == "confirmed", not e.run, not e.queue, e.key))
+        if cause.queue or cause.run:
+            fields["prompt_queue"], fields["prompt_run"] = cause.queue, cause.run
+        if any(edit.how == "suggestion" for edit in causes):
+            fields["suggested"] = True
+    return fields
 
 
-def _with(column: pd.Series, values: dict[int, Any], kind: pa.DataType) -> pd.Series:
-    old = parquet.to_table(column.to_frame("x"), pa.schema([("x", kind)]))
-    new = pa.table({"x": pa.array(list(values.values()), kind)})
-    order = np.arange(len(column))
-    order[list(values)] = len(column) + np.arange(len(values))
-    return parquet.to_frame(pa.concat_tables([old, new]).take(order))["x"]
+def _with(old: pa.Array, values: dict[int, Any]) -> pd.Series:
+    order = np.arange(len(old))
+    order[list(values)] = len(old) + np.arange(len(values))
+    both = pa.concat_arrays([old, pa.array(list(values.values()), old.type)])
+    return parquet.to_frame(pa.table({"x": both.take(order)}))["x"]

@@ -9,7 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curation import edits, taxonomy
+from curation.edits import outcome
+from curation.edits.agreement import Agreement
+from curation.edits.values import Values
 from curation.recipes import corrections, splits
+from manifests import keypoints, parquet, schema
 from manifests.workspace import Workspace
 
 
@@ -36,11 +40,14 @@ class Pool:
         rows = self.workspace.vehicles()
         if not rows["id"].is_monotonic_increasing:
             rows = rows.sort_values("id", ignore_index=True)
-        twins = self.workspace.duplicates()
-        ids = pa.array(rows["id"])
+        ids, twins = pa.array(rows["id"]), parquet.to_frame(schema.DUPLICATES.empty_table())
+        if self.workspace.duplicates_file.exists():
+            twins = self.workspace.duplicates()
         asked = pd.concat([twins[column] for column in ("id", "copy", "group")])
         places = pc.index_in(pa.array(asked, ids.type), ids).to_numpy(zero_copy_only=False)
-        at, *firsts = np.split(places.astype(np.int64), 3)
+        # Edits are added between an ingest and the next dedupe too, when rows may be gone.
+        there = ~np.isnan(places.reshape(3, -1)).any(axis=0)
+        twins, (at, *firsts) = twins[there], places.reshape(3, -1)[:, there].astype(np.int64)
         for column, first in zip(("copy", "group"), firsts, strict=True):
             positions = np.arange(len(rows))
             positions[at] = first
@@ -58,11 +65,42 @@ class Pool:
         return taxonomy.name_vehicles(self.raw, taxonomy.load(None), self.kinds)
 
     @cached_property
-    def corrected(self) -> pd.DataFrame:
-        """Named with the user's aliases, then edited."""
-        names = taxonomy.load(self.workspace.taxonomy_file)
+    def names(self) -> taxonomy.Taxonomy:
+        return taxonomy.load(self.workspace.taxonomy_file)
+
+    @cached_property
+    def named(self) -> pd.DataFrame:
+        """Named with the user's aliases too."""
         if self.workspace.taxonomy_file.exists():
-            rows = taxonomy.name_vehicles(self.raw, names, self.kinds)
-        else:
-            rows = self.as_published
-        return corrections.apply(rows, edits.read(self.workspace), names, self.workspace.edits_file)
+            return taxonomy.name_vehicles(self.raw, self.names, self.kinds)
+        return self.as_published
+
+    @cached_property
+    def judge(self) -> outcome.Judge:
+        schemas = {name: h.keypoint_schema for name, h in self.workspace.sources().items()}
+        values = Values(self.names, self.named, schemas)
+        return outcome.Judge(edits.read(self.workspace), values, self.workspace.edits_file)
+
+    @cached_property
+    def touched(self) -> dict[int, list[outcome.Row]]:
+        return outcome.touched(self.named, [*self.judge.lines])
+
+    @cached_property
+    def verdicts(self) -> list[tuple[outcome.Row, outcome.Verdict]]:
+        return [pair for copies in self.touched.values() for pair in self.judge.verdicts(copies)]
+
+    @cached_property
+    def corrected(self) -> pd.DataFrame:
+        """Named, then edited. `corrections.apply` lists the columns that this adds."""
+        return corrections.apply(self.named, self.verdicts, Agreement())
+
+    @cached_property
+    def point_edits(self) -> dict[str, dict[str, keypoints.Point]]:
+        """The keypoints that edits set, by id and name. `corrected` keeps the source's own."""
+        return corrections.points(self.verdicts)
+
+    def under(self, agreement: Agreement) -> pd.DataFrame:
+        """`corrected`, with the labellers' answers counted by another rule."""
+        if agreement == Agreement():
+            return self.corrected
+        return corrections.apply(self.named, self.verdicts, agreement)

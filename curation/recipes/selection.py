@@ -23,7 +23,7 @@ class Selection:
     counts: tuple[PublishedCount, ...] = ()
 
 
-class _Sieve:
+class Sieve:
     """Keeps the first reason for which each row was left out."""
 
     def __init__(self, size: int) -> None:
@@ -52,7 +52,7 @@ def select(name: str, recipe: Recipe, pool: Pool) -> Selection:
     split = splits.assign(everything["key"].to_numpy()[first], pool.seed, recipe.split)
     split = split.set_axis(rows.index).mask(test_only, "test")
 
-    sieve = _Sieve(len(rows))
+    sieve = Sieve(len(rows))
     sieve.drop(rows["excluded"], "excluded by an edit")
     for flag in rows["flag"].dropna().unique():
         sieve.drop(rows["flag"] == flag, flag)
@@ -60,9 +60,9 @@ def select(name: str, recipe: Recipe, pool: Pool) -> Selection:
     sieve.drop(labels.isna() & rows["make"].isna(), UNKNOWN)
     sieve.drop(labels.isna(), "no model")
     if recipe.level == "source":
-        sieve.drop(rows["relabelled"], "its source's class was corrected")
+        sieve.drop(_renamed(rows), "its source's class was corrected")
     sieve.drop(rows["copy_at"].isin(_conflicts(everything, recipe.level)), CONFLICT)
-    _filter(sieve, rows, recipe.filter)
+    apply_filter(sieve, rows, recipe.filter)
     if test_only.any():
         tested = np.isin(first, first[test_only])
         sieve.drop(tested & (split != "test"), "grouped with a test-only row")
@@ -113,7 +113,7 @@ def _conflicts(everything: pd.DataFrame, level: Level) -> np.ndarray:
     return differ.index[differ].to_numpy()
 
 
-def _filter(sieve: _Sieve, rows: pd.DataFrame, wanted: Filter) -> None:
+def apply_filter(sieve: Sieve, rows: pd.DataFrame, wanted: Filter) -> None:
     if wanted.views is not None:
         sieve.drop(~rows["view"].isin(wanted.views), "filtered by view")
     if wanted.min_year is not None or wanted.max_year is not None:
@@ -147,7 +147,7 @@ def _lesser_copies(rows: pd.DataFrame, kept: np.ndarray, test_only: np.ndarray) 
 
 
 def _choose_classes(
-    sieve: _Sieve,
+    sieve: Sieve,
     rows: pd.DataFrame,
     classes: np.ndarray,
     test_only: np.ndarray,
@@ -168,3 +168,9 @@ def _choose_classes(
         over = np.zeros(len(rows), bool)
         over[at] = pd.Series(at).groupby([classes[at], test_only[at]]).cumcount() >= cap
         sieve.drop(over, "over the cap")
+
+
+def _renamed(rows: pd.DataFrame) -> pd.Series:
+    return rows["make"].fillna("").ne(rows["make_before"].fillna("")) | rows["model"].fillna("").ne(
+        rows["model_before"].fillna("")
+    )
