@@ -21,6 +21,8 @@ from manifests.progress import log
 
 FORMAT = 1
 SETTINGS_FILE = "motorpool.toml"
+VIDEO_KINDS = ("prevention", "mot")
+"""The kinds of source whose pictures are crops, which the workspace holds."""
 NAME_PATTERN = r"^\w[\w-]{0,79}$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
@@ -112,6 +114,13 @@ class Workspace:
     def source_file(self, name: str) -> Path:
         return self.root / "sources" / f"{name}.parquet"
 
+    def crops(self, name: str) -> Path:
+        return self.root / "crops" / name
+
+    def sheet_file(self, name: str, path: str) -> Path:
+        """The contact sheet of a video source's row."""
+        return sheet_of(self.crops(name) / path)
+
     def rejects_file(self, name: str) -> Path:
         return self.root / "rejects" / f"{name}.parquet"
 
@@ -132,8 +141,8 @@ class Workspace:
             )
         return parse(Settings, values, self.settings_file)
 
-    def roots(self) -> dict[str, Path]:
-        """Where the settings say each source is, whether or not it is there."""
+    def downloads(self) -> dict[str, Path]:
+        """Where the settings say each source's download is, whether or not it is there."""
         settings = self.settings()
         downloads = self.root / Path(settings.downloads).expanduser()
         return {
@@ -141,9 +150,26 @@ class Workspace:
             for name, source in sorted(settings.sources.items())
         }
 
+    def roots(self) -> dict[str, Path]:
+        """The folder that each source's paths are relative to, whether or not it is there."""
+        sources = self.settings().sources
+        return {
+            name: self.crops(name) if sources[name].kind in VIDEO_KINDS else download
+            for name, download in self.downloads().items()
+        }
+
     def source_root(self, name: str) -> Path:
         """The folder that a source's paths are relative to, which must be there."""
         root = self.roots()[name]
+        if root == self.crops(name) and not root.is_dir():
+            raise MotorpoolError(f"{root} is not there.\nRun `motorpool ingest`, which remakes it.")
+        return self._present(name, root)
+
+    def download(self, name: str) -> Path:
+        """The folder of a source's download, which must be there."""
+        return self._present(name, self.downloads()[name])
+
+    def _present(self, name: str, root: Path) -> Path:
         if not root.is_dir():
             raise MotorpoolError(
                 f"The pictures of {name} should be in {root}, which is not there.\n"
@@ -199,6 +225,10 @@ class Workspace:
                 f"{self.root} has no manifest {name!r}. {did_you_mean(name, names)}"
             )
         return self.manifest_file(name)
+
+
+def sheet_of(crop: Path) -> Path:
+    return crop.parent / "sheets" / crop.name
 
 
 @contextmanager

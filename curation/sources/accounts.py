@@ -14,6 +14,7 @@ from curation.scan import scan
 from curation.sources.listing import Folder, is_picture
 from curation.sources.records import Metadata, Note, Record, Reject, Vehicle
 from manifests import digests, parquet, schema
+from manifests.keypoints import KeypointSchema
 from manifests.workspace import Workspace
 
 _PAPERWORK = ("readme", "licen", "citation", "copying", "terms", "synthetic")
@@ -25,6 +26,7 @@ class Accounts:
     rejects: pa.Table
     metadata_files: int
     notes: tuple[str, ...]
+    keypoint_schema: KeypointSchema | None
 
 
 def settle(
@@ -35,6 +37,7 @@ def settle(
     rejects: list[tuple[str, str]] = []
     metadata: set[str] = set()
     notes: list[str] = []
+    keypoint_schema = None
     for record in records:
         match record:
             case Vehicle():
@@ -45,6 +48,8 @@ def settle(
                 metadata.add(record.path)
             case Note():
                 notes.append(record.text)
+            case KeypointSchema():
+                keypoint_schema = record
 
     claimed = {vehicle.path for vehicle in vehicles} | {path for path, _ in rejects}
     metadata_files, strays = _unclaimed(root, claimed, metadata)
@@ -65,6 +70,7 @@ def settle(
         rejects=parquet.to_table(pd.DataFrame(every, columns=["path", "reason"]), schema.REJECTS),
         metadata_files=metadata_files,
         notes=tuple(notes),
+        keypoint_schema=keypoint_schema,
     )
 
 

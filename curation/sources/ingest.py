@@ -16,7 +16,7 @@ from curation.sources.discovery import Download
 from curation.sources.kinds import DATASETS, FOLDERS, KINDS, TABLE
 from curation.sources.listing import Folder, list_folder
 from curation.sources.records import Record, Vehicle
-from manifests import digests, parquet, schema
+from manifests import digests, keypoints, parquet, schema
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 from manifests.headers import Credit, SourceHeader
@@ -219,6 +219,7 @@ def _read(workspace: Workspace, name: str, download: Download) -> Source:
             official=tuple(sorted(official.to_pylist())),
             notes=settled.notes,
             table_digest=table_digest,
+            keypoint_schema=settled.keypoint_schema,
         )
         _withdraw_edits_to_replaced(workspace, name, settled.rows)
         parquet.write(workspace.rejects_file(name), settled.rejects)
@@ -247,4 +248,5 @@ def _stamps(root: Path, files: list[str]) -> Iterator[tuple[int, int, int] | Non
 @cache
 def _code() -> list[str]:
     curation = Path(__file__).parents[1]
-    return [digests.of_code(curation / package) for package in ("sources", "scan", "taxonomy")]
+    packages = ("sources", "scan", "taxonomy", "keypoints/readers", "video")
+    return [digests.of_code(path) for path in (*(curation / p for p in packages), keypoints.FOLDER)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol
 
+from curation.keypoints import readers
 from curation.sources import boxcars116k, compcars, compcars_sv, frontal103, stanford_cars, vmmrdb
 from curation.sources.listing import Folder
 from curation.sources.records import Record
@@ -21,6 +22,7 @@ class Reader(Protocol):
 
 
 DATASETS: dict[str, Reader] = {
+    **readers.KINDS,
     "boxcars116k": boxcars116k,
     "compcars": compcars,
     "compcars_sv": compcars_sv,
@@ -34,3 +36,5 @@ FOLDERS = "folders"
 TABLE = "table"
 
 KINDS = (*DATASETS, FOLDERS, TABLE)
+PUBLISHED = frozenset(DATASETS) - set(readers.FORMATS)
+"""The kinds that are one dataset, and give a source its name."""

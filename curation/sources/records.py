@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from manifests.keypoints import KeypointSchema, Point
 from manifests.schema import Box, Split, View
 
 
@@ -34,6 +35,16 @@ class Vehicle:
     """Shared by the rows that the source says are one vehicle."""
     drive: str | None = None
     camera: str | None = None
+    frame: int | None = None
+    frame_box: Box | None = None
+    """For a crop from a video, the vehicle's box in that `frame`."""
+    keypoints: tuple[Point, ...] | None = None
+    """In the picture as displayed, and in the order of the schema that its reader yields."""
+    occluded: bool | None = None
+    truncated: bool | None = None
+    difficult: bool | None = None
+    viewpoint: tuple[float, float, float] | None = None
+    """Azimuth, elevation and in-plane angle, in degrees."""
     official: tuple[Official, ...] = ()
 
 
@@ -59,4 +70,4 @@ class Note:
     text: str
 
 
-Record = Vehicle | Reject | Metadata | Note
+Record = Vehicle | Reject | Metadata | Note | KeypointSchema

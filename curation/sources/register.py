@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from curation.sources.discovery import Download
-from curation.sources.kinds import DATASETS
+from curation.sources.kinds import PUBLISHED
 from manifests import digests
 from manifests.documents import read_text
 from manifests.errors import MotorpoolError
@@ -78,7 +78,7 @@ def _wishes(download: Download) -> list[str]:
     own = re.sub(r"[^\w-]+", "_", words).strip("_-")[:70] or "source"
     if _RESERVED.fullmatch(own):
         own = f"my_{own}"
-    return [download.kind, own] if download.kind in DATASETS else [own]
+    return [download.kind, own] if download.kind in PUBLISHED else [own]
 
 
 def _holds(workspace: Workspace, name: str, download: Download) -> bool:

@@ -25,7 +25,7 @@ def write_downloads(folder: Path, per_model: int = 20, seed: int = 0) -> list[Tr
     """
     if per_model < 1:
         raise MotorpoolError(f"per_model is {per_model}, and must be at least 1.")
-    _clear([folder / source for source in LAYOUTS])
+    clear([folder / source for source in LAYOUTS])
     truths = []
     with bar("Drawing", per_model * sum(len(each.models) for each in LAYOUTS.values())) as progress:
         for number, (source, layout) in enumerate(LAYOUTS.items()):
@@ -48,7 +48,7 @@ def write_downloads(folder: Path, per_model: int = 20, seed: int = 0) -> list[Tr
     return truths + flaws.plant(folder, truths, seed)
 
 
-def _clear(roots: list[Path]) -> None:
+def clear(roots: list[Path]) -> None:
     used = [root for root in roots if root.is_dir() and any(root.iterdir())]
     for root in used:
         marker = root / MARKER

@@ -14,7 +14,7 @@ from curation.recipes import build as builds
 from curation.sources import ingest as ingests
 from manifests.progress import log
 from manifests.workspace import Workspace
-from motorpool.api.opening import Place
+from motorpool.api.opening import Place, pulled
 from motorpool.overview import Status, overview
 
 
@@ -33,10 +33,9 @@ def run(
     *downloads: Place, study: Place = "default", workspace: Place | None = None, **model: Any
 ) -> Job:
     """Ingest, dedupe, build, run a study and report, skipping what is up to date."""
-    opened = Workspace.open(workspace, create=bool(downloads))
-    planned = studies.load(
-        opened, os.fspath(study), model
-    )  # First, so that a mistake in it costs no time.
+    opened = pulled(workspace, create=bool(downloads))
+    # First, so that a mistake in it costs no time.
+    planned = studies.load(opened, os.fspath(study), model)
     ingested = ingests.ingest(opened, [Path(path) for path in downloads])
     deduped = duplicates.dedupe(opened)
     built = builds.build(opened)
