@@ -31,6 +31,8 @@ class Change:
     """The row's `seen` when it was shown. Other people's edits are replaced only if it has them."""
     settles: bool = False
     """It rules on the labellers' answers in `seen`, and is not one more of them."""
+    who: str | None = None
+    """Its author, if that is not who appends it."""
     where: str | None = None
     """What a refusal calls it, if not by its id."""
 
@@ -72,13 +74,14 @@ def append(
             row = rows.get(change.id)
             copies = by_copy[row.copy_at] if row else []
             try:
-                to = _spelt(change, who, row, copies, judge)
+                signed = author(change.who) if change.who else who
+                to = _spelt(change, signed, row, copies, judge)
             except MotorpoolError as error:
                 refused[at] = f"{change.where or change.id}: {error}"
                 continue
             edit = Edit(
                 id=change.id,
-                who=who,
+                who=signed,
                 when=now,
                 before=dict(change.before),
                 to=to,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from curation import taxonomy
 from curation.recipes.catalogue import datasets
-from curation.recipes.recipe import Recipe
+from curation.recipes.recipe import Recipe, never_trained
 from manifests.documents import parse, read_toml
 from manifests.files import write_text
 from manifests.schema import LEVEL_NAMES
@@ -63,10 +63,13 @@ def most_shared(pictures: dict[str, dict[str, int]]) -> tuple[str, ...]:
 
 
 def _pictures_by_make(workspace: Workspace) -> dict[str, dict[str, int]]:
-    kinds = {name: header.kind for name, header in workspace.sources().items()}
-    if len(kinds) < 2:
+    sources = workspace.sources()
+    kinds = {name: header.kind for name, header in sources.items()}
+    held_out = never_trained(kinds)
+    eligible = [n for n, h in sources.items() if n not in held_out and not h.keypoint_schema]
+    if len(eligible) < 2:
         return {}
-    vehicles = workspace.vehicles(["source", "raw_label", "year"])
+    vehicles = workspace.vehicles(["source", "raw_label", "year"], eligible)
     named: pd.DataFrame = taxonomy.name_vehicles(
         vehicles, taxonomy.load(workspace.taxonomy_file), kinds
     )

@@ -104,3 +104,9 @@ class Pool:
         if agreement == Agreement():
             return self.corrected
         return corrections.apply(self.named, self.verdicts, agreement)
+
+    def again(self) -> "Pool":
+        """The same rows, under the log as it is now."""
+        pool = Pool(self.workspace)
+        pool.named, pool.names = self.named, self.names
+        return pool

@@ -1,11 +1,20 @@
 """A recipe: which rows a manifest holds, what their classes are, and how they are split."""
 
+from collections.abc import Mapping
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from curation.edits.agreement import Agreement
 from manifests.documents import Document
 from manifests.schema import Level, View
+
+PREVENTION = "prevention"
+
+
+def never_trained(kinds: Mapping[str, str]) -> list[str]:
+    """Of the sources with these kinds, those of the PREVENTION test set."""
+    return [name for name, kind in kinds.items() if PREVENTION in (name, kind)]
 
 
 class Filter(Document):
@@ -19,6 +28,8 @@ class Filter(Document):
     min_per_class: int = Field(default=1, ge=1)
     """With `classes = "shared"`, this many in each source."""
     max_per_class: int | None = Field(default=None, ge=1)
+    one_per_vehicle: bool = True
+    """Whether a camera's several tracks of one vehicle give one row, and not one each."""
 
 
 class SplitRule(Document):
@@ -36,6 +47,7 @@ class Recipe(Document):
     classes: Literal["all", "shared"] = "all"
     filter: Filter = Filter()
     split: SplitRule = SplitRule()
+    agreement: Agreement = Agreement()
 
     @property
     def every_source(self) -> list[str]:

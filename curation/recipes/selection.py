@@ -9,10 +9,13 @@ import pyarrow.compute as pc
 
 from curation.recipes import splits
 from curation.recipes.pool import Pool
-from curation.recipes.recipe import Filter, Recipe
+from curation.recipes.recipe import Filter, Recipe, never_trained
 from manifests.errors import MotorpoolError
 from manifests.headers import PublishedCount
-from manifests.schema import CONFLICT, UNKNOWN, Level
+from manifests.schema import CONFLICT, LEVEL_NAMES, UNKNOWN, Level
+
+DISPUTED = "disputed"
+_TOO_SMALL = "filtered by size"
 
 
 @dataclass(frozen=True)
@@ -38,37 +41,89 @@ class Sieve:
         self.codes[np.asarray(which, bool) & self.kept] = len(self.reasons)
         self.reasons.append(reason)
 
+    def drop_each(self, reasons: pd.Series) -> None:
+        for reason in reasons.dropna().unique():
+            self.drop(reasons == reason, reason)
+
     def column(self) -> pd.api.extensions.ExtensionArray:
         return pd.array(self.reasons, dtype="str").take(self.codes, allow_fill=True)
 
 
 def select(name: str, recipe: Recipe, pool: Pool) -> Selection:
-    everything = pool.corrected
-    inside = everything["source"].isin(recipe.every_source)
+    everything = pool.under(recipe.agreement)
+    inside = everything["source"].isin(recipe.every_source).to_numpy()
     rows = everything if inside.all() else everything[inside]
     labels = _labels(rows, recipe.level, qualified=len(recipe.every_source) > 1)
-    test_only = rows["source"].isin(recipe.test_only).to_numpy()
-    first = _first_of_split_unit(name, recipe, everything)[inside.to_numpy()]
-    split = splits.assign(everything["key"].to_numpy()[first], pool.seed, recipe.split)
+    held_out = everything["source"].isin([*recipe.test_only, *never_trained(pool.kinds)]).to_numpy()
+    test_only = held_out[inside]
+    unit = _first_of_split_unit(name, recipe, everything)
+    split = splits.assign(everything["key"].to_numpy()[unit[inside]], pool.seed, recipe.split)
     split = split.set_axis(rows.index).mask(test_only, "test")
+    filmed = rows["frame"].notna().to_numpy()
 
     sieve = Sieve(len(rows))
     sieve.drop(rows["excluded"], "excluded by an edit")
-    for flag in rows["flag"].dropna().unique():
-        sieve.drop(rows["flag"] == flag, flag)
-    sieve.drop(labels.isna() & rows["raw_label"].isna(), "no label")
+    sieve.drop(rows["disputed"], DISPUTED)
+    sieve.drop_each(rows["flag"])
+    if filmed.any():
+        # Before the labels, so that "no label" counts only the vehicles worth labelling.
+        sieve.drop(filmed & _too_small(rows, recipe.filter), _TOO_SMALL)
+    sieve.drop_each(rows["no_make"])
+    if recipe.level == "model":
+        sieve.drop_each(rows["no_model"])
+    unlabelled = rows["raw_label"].isna() & (rows["make"].isna() | (recipe.level == "source"))
+    sieve.drop(labels.isna() & unlabelled, "no label")
     sieve.drop(labels.isna() & rows["make"].isna(), UNKNOWN)
     sieve.drop(labels.isna(), "no model")
     if recipe.level == "source":
-        sieve.drop(_renamed(rows), "its source's class was corrected")
+        sieve.drop(_renamed(rows, "source"), "its source's class was corrected")
     sieve.drop(rows["copy_at"].isin(_conflicts(everything, recipe.level)), CONFLICT)
     apply_filter(sieve, rows, recipe.filter)
-    if test_only.any():
-        tested = np.isin(first, first[test_only])
+    if held_out.any():
+        tested = np.isin(unit[inside], unit[held_out])
         sieve.drop(tested & (split != "test"), "grouped with a test-only row")
     sieve.drop(_lesser_copies(rows, sieve.kept, test_only), "a better copy is kept")
-    _choose_classes(sieve, rows, pd.factorize(labels)[0], test_only, recipe, pool.seed)
-    return Selection(rows.assign(label=labels, split=split, reason=sieve.column()))
+    classes = pd.factorize(labels)[0]
+    if recipe.filter.one_per_vehicle and filmed.any():
+        lesser = _lesser_tracks(rows, sieve.kept & filmed, classes)
+        sieve.drop(lesser, "another track of the vehicle is kept")
+    _choose_classes(sieve, rows, classes, test_only, recipe, pool.seed)
+    rows = rows.assign(label=labels, split=split, reason=sieve.column())
+    return Selection(with_edit_columns(rows, recipe.level))
+
+
+def with_edit_columns(rows: pd.DataFrame, level: Level = "keypoints") -> pd.DataFrame:
+    """Add `relabelled` and `label_before`, and keep the prompt only where it led to a change."""
+    relabelled = (rows["excluded"] | rows["disputed"]).to_numpy()
+    if level != "keypoints":
+        # To label a video's vehicle corrects nothing, unless a model had a hand in it.
+        first = rows["frame"].notna() & rows["make_before"].isna() & rows["prompt_run"].isna()
+        relabelled = relabelled | (_renamed(rows, level) & ~first.to_numpy())
+    at = np.where(relabelled, np.cumsum(relabelled) - 1, -1)
+    wanted = ["make_before", "model_before", "label", "prompt_queue", "prompt_run"]
+    changed = rows.loc[relabelled, wanted]
+    if level in LEVEL_NAMES:
+        before = changed.rename(columns={"make_before": "make", "model_before": "model"})
+        changed["label"] = _labels(before, level, qualified=False)
+    return rows.assign(
+        relabelled=relabelled,
+        label_before=changed["label"].array.take(at, allow_fill=True),
+        prompt_queue=changed["prompt_queue"].array.take(at, allow_fill=True),
+        prompt_run=changed["prompt_run"].array.take(at, allow_fill=True),
+    )
+
+
+def _renamed(rows: pd.DataFrame, level: Level) -> np.ndarray:
+    """Whether edits changed each row's make or, below that level, its make or model."""
+    edited = rows["edited"].to_numpy()
+    names = rows.loc[edited, ["make", "model", "make_before", "model_before"]].fillna("")
+    differs = names["make"] != names["make_before"]
+    if level != "make":
+        modelled = (names["model"] != "") | (names["model_before"] != "") | (level == "source")
+        differs = (differs & modelled) | (names["model"] != names["model_before"])
+    renamed = np.zeros(len(rows), bool)
+    renamed[edited] = differs
+    return renamed
 
 
 def _labels(rows: pd.DataFrame, level: Level, qualified: bool) -> pd.Series:
@@ -120,7 +175,11 @@ def apply_filter(sieve: Sieve, rows: pd.DataFrame, wanted: Filter) -> None:
         within = rows["year"].astype(float).between(wanted.min_year or 0, wanted.max_year or np.inf)
         sieve.drop(~within, "filtered by year")
     if wanted.min_size:
-        sieve.drop(np.minimum(*_vehicle_size(rows)) < wanted.min_size, "filtered by size")
+        sieve.drop(_too_small(rows, wanted), _TOO_SMALL)
+
+
+def _too_small(rows: pd.DataFrame, wanted: Filter) -> np.ndarray:
+    return np.minimum(*_vehicle_size(rows)) < wanted.min_size
 
 
 def _vehicle_size(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -146,6 +205,15 @@ def _lesser_copies(rows: pd.DataFrame, kept: np.ndarray, test_only: np.ndarray) 
     return lesser
 
 
+def _lesser_tracks(rows: pd.DataFrame, kept: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """All but the largest crop that one camera has of a vehicle on one drive."""
+    tracks = rows.loc[kept, ["group_at", "source", "drive", "camera"]].assign(label=classes[kept])
+    order = np.argsort(-np.multiply(*_vehicle_size(rows[kept])), kind="stable")
+    lesser = np.zeros(len(rows), bool)
+    lesser[np.flatnonzero(kept)[order]] = tracks.take(order).duplicated()
+    return lesser
+
+
 def _choose_classes(
     sieve: Sieve,
     rows: pd.DataFrame,
@@ -168,9 +236,3 @@ def _choose_classes(
         over = np.zeros(len(rows), bool)
         over[at] = pd.Series(at).groupby([classes[at], test_only[at]]).cumcount() >= cap
         sieve.drop(over, "over the cap")
-
-
-def _renamed(rows: pd.DataFrame) -> pd.Series:
-    return rows["make"].fillna("").ne(rows["make_before"].fillna("")) | rows["model"].fillna("").ne(
-        rows["model_before"].fillna("")
-    )
