@@ -2,9 +2,12 @@
 
 import codecs
 import io
+import re
 import stat
+import sys
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -30,6 +33,10 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+
+_DEPTHS = (8, 10, 12, 14, 16, 24, 32)
+_DEEP_COLOUR = re.compile(r"(RGB[AX]?;16)([BLN])")
+_OTHER_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
 # Pillow warns from 89 megapixels, which phones pass. MAX_PIXELS is our guard.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -106,10 +113,46 @@ def clip_box(box: Box, size: tuple[int, int]) -> Box | None:
     return (left, top, right - left, bottom - top)
 
 
+def _to_8_bits(values: np.ndarray) -> np.ndarray:
+    """Scale by the least usual depth that holds the values: a file seldom says which it uses."""
+    if values.dtype.kind == "f":
+        values = np.nan_to_num(values, nan=0, posinf=0, neginf=0)
+    least, most = float(values.min()), float(values.max())
+    if least < -most / 4:  # Centred on zero, and not just ringing below it.
+        values = (values.astype(np.float32) - least) * (255 / ((most - least) or 1))
+    elif values.dtype.kind == "f" and most < 16:  # White is 1, or the brightest light above it.
+        values = values * (255 / max(most, 1))
+    else:
+        depth = next((bits for bits in _DEPTHS if most < 2**bits), _DEPTHS[-1])
+        values = values // 2 ** (depth - 8)
+    return values.clip(0, 255).round().astype(np.uint8)
+
+
+def _low_bytes(data: bytes) -> Image.Image | None:
+    """Of 16-bit colour Pillow keeps the high bytes. Told the other byte order, it keeps the low."""
+    picture: Any = identify(data)
+    for number, tile in enumerate(picture.tile):
+        layout, *rest = tile.args if isinstance(tile.args, tuple) else (tile.args,)
+        if not (deep := _DEEP_COLOUR.fullmatch(str(layout))):
+            return None
+        swapped = deep[1] + _OTHER_ORDER[deep[2]]
+        picture.tile[number] = tile._replace(args=(swapped, *rest) if rest else swapped)
+    return picture if picture.tile else None
+
+
+def _with_all_bits(picture: Image.Image, data: bytes) -> Image.Image:
+    """The picture, or if it has 16-bit colour, what `_to_8_bits` makes of that."""
+    if picture.format not in ("PNG", "TIFF") or not (low := _low_bytes(data)):
+        return picture
+    values = np.asarray(picture, np.uint16) << 8 | np.asarray(low)
+    bands = np.split(values, [3], axis=2)  # Alpha may have a depth of its own.
+    return Image.fromarray(np.dstack([_to_8_bits(each) for each in bands if each.size]))
+
+
 def to_rgb(picture: Image.Image) -> Image.Image:
-    """Scale 16-bit grey to 8 bits, where Pillow would clip it, and put white behind alpha."""
-    if picture.mode.startswith("I"):
-        picture = Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
+    """Scale deep and float grey to 8 bits, where Pillow would clip, and put white behind alpha."""
+    if picture.mode.startswith(("I", "F")):
+        picture = Image.fromarray(_to_8_bits(np.asarray(picture)))
     if picture.has_transparency_data:
         white = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(white, picture.convert("RGBA"))
@@ -124,7 +167,7 @@ def decode(data: bytes, at_least: int | None = None) -> Image.Image:
         if at_least:
             picture.draft("RGB", (at_least, at_least))
         picture.load()
-        return upright(to_rgb(picture), turn)
+        return upright(to_rgb(_with_all_bits(picture, data)), turn)
     except Exception as error:  # As in identify().
         raise BadPicture(f"damaged: {error}") from error
 

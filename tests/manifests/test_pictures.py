@@ -1,6 +1,7 @@
 import io
 import os
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given
@@ -109,3 +110,36 @@ def test_a_picture_changed_since_ingest_is_an_error_that_names_it(tmp_path):
     path.write_bytes(saved(speckled(8, 8)))
     with pytest.raises(MotorpoolError, match=r"a\.png: changed since it was ingested"):
         pictures.open_picture(path, of_bytes(data))
+
+
+RAMP = np.arange(256).reshape(16, 16)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_16_bit_grey_is_scaled_by_the_bits_that_it_uses(kind, bits):
+    data = saved(Image.fromarray((RAMP << bits - 8).astype(np.uint16)), kind)
+    assert (np.asarray(pictures.decode(data))[..., 0] == RAMP).all()
+
+
+@pytest.mark.parametrize(("codec", "layout"), [("png", "rgb48be"), ("tiff", "rgb48le")])
+@pytest.mark.parametrize("bits", [8, 10, 12, 16])
+def test_16_bit_colour_is_scaled_by_the_bits_that_it_uses(codec, layout, bits):
+    colours = np.dstack([RAMP, RAMP.T, 255 - RAMP])
+    encoder = av.CodecContext.create(codec, "w")  # Pillow cannot write these.
+    encoder.width, encoder.height, encoder.pix_fmt = 16, 16, layout
+    frame = av.VideoFrame.from_ndarray((colours << bits - 8).astype(np.uint16), layout)
+    data = b"".join(map(bytes, encoder.encode(frame) + encoder.encode(None)))
+    assert (np.asarray(pictures.decode(data)) == colours).all()
+
+
+@pytest.mark.parametrize(("black", "white"), [(0, 1), (0, 4), (0, 255), (0, 4080), (-1, 1)])
+def test_a_float_tiff_is_scaled_from_its_range(black, white):
+    values = (black + RAMP / 255 * (white - black)).astype(np.float32)
+    values[0, 1] = np.nan
+    found = np.asarray(pictures.decode(saved(Image.fromarray(values), "TIFF")))
+    assert np.abs(found[1:, :, 0] - RAMP[1:]).max() <= 1
+
+
+def test_a_dark_8_bit_picture_stays_dark():
+    assert pictures.decode(saved(Image.new("RGB", (8, 8), (3, 2, 1)))).getpixel((0, 0)) == (3, 2, 1)
