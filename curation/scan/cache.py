@@ -1,7 +1,11 @@
-"""A source's readings on disk, in parts that are each whole or absent."""
+"""A source's readings on disk, in parts that are each whole or absent.
+
+A part's name ends in the checksum of its bytes. The files of a damaged part are read again.
+"""
 
 import shutil
 import uuid
+import zlib
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
@@ -34,9 +38,10 @@ def to_table(readings: Sequence[Reading]) -> pa.Table:
 class Cache:
     def __init__(self, workspace: Workspace, source: str) -> None:
         self._folder = workspace.cache / "scan" / source / recipe()[:16]
+        self._checked: set[Path] = set()
 
     def parts(self) -> Iterator[pa.Table]:
-        """Each part in turn, mapped into memory so that unused columns are not read."""
+        """Each part in turn, mapped into memory so that unused columns take none."""
         return (part for _, part in self._stored())
 
     def add(self, readings: Sequence[Reading]) -> None:
@@ -58,6 +63,9 @@ class Cache:
     def _stored(self) -> Iterator[tuple[Path, pa.Table]]:
         for path in sorted(self._folder.glob("*.arrow")):
             try:
+                if path not in self._checked and not path.stem.endswith(_sum(path.read_bytes())):
+                    raise OSError("damaged")
+                self._checked.add(path)
                 with pa.memory_map(str(path)) as file:
                     part = pa.ipc.open_file(file).read_all()
             except (OSError, pa.ArrowException):
@@ -67,8 +75,12 @@ class Cache:
 
     def _write(self, part: pa.Table) -> None:
         if len(part):
-            with (
-                replacing(self._folder / f"{uuid.uuid4().hex}.arrow") as draft,
-                pa.ipc.new_file(str(draft), READINGS) as file,
-            ):
+            with pa.ipc.new_file(stream := pa.BufferOutputStream(), READINGS) as file:
                 file.write_table(part)
+            data = memoryview(stream.getvalue())
+            with replacing(self._folder / f"{uuid.uuid4().hex}-{_sum(data)}.arrow") as draft:
+                draft.write_bytes(data)
+
+
+def _sum(data: bytes | memoryview) -> str:
+    return f"{zlib.crc32(data):08x}"

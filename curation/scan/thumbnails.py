@@ -11,11 +11,13 @@ from manifests.schema import Box
 
 SIDE = 64
 COLOUR_SIDE = 8
+STEPS = 0xFFFF
 THUMBNAIL = np.dtype(
     [
         ("grey", np.uint8, (SIDE, SIDE)),
         ("colour", np.uint8, (COLOUR_SIDE, COLOUR_SIDE, 3)),
         ("pixels", "<u2", 2),  # The width and height that it was made from.
+        ("corners", "<u2", 4),  # Where in the picture that was, in `STEPS` of each side.
     ]
 )
 
@@ -73,11 +75,12 @@ def _thumbnail(
     colour: Image.Image, grey: Image.Image, part: tuple[float, float, float, float]
 ) -> bytes:
     pixels = (min(round(side), 0xFFFF) for side in (part[2] - part[0], part[3] - part[1]))
+    place = (round(STEPS * at / side) for at, side in zip(part, grey.size * 2, strict=True))
     patches = colour.resize((4 * COLOUR_SIDE,) * 2, Image.Resampling.NEAREST, part).reduce(4)
     return (
         grey.resize((SIDE, SIDE), Image.Resampling.BILINEAR, part).tobytes()
         + patches.tobytes("raw", "RGB")
-        + struct.pack("<2H", *pixels)
+        + struct.pack("<6H", *pixels, *place)
     )
 
 

@@ -111,6 +111,28 @@ def test_a_bad_file_is_rejected_with_its_reason(tmp_path, name):
     assert reason in scan_one(tmp_path, data, [(1, 1, 9, 9)])["problem"][0]
 
 
+def with_byte(data, at, value):
+    return data[:at] + bytes([value]) + data[at + 1 :]
+
+
+QUIRKS = {
+    "stray bytes": lambda data: data.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1),
+    "stray text before the scan": lambda data: data.replace(b"\xff\xda", b"abc\xff\xda", 1),
+    "unknown JFIF version": lambda data: with_byte(data, data.index(b"JFIF") + 5, 3),
+    "wrong range for the scan": lambda data: with_byte(data, data.index(b"\xff\xda") + 12, 0),
+}
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+@pytest.mark.parametrize(
+    "damage", ["cut in half", "cut, with an end marker", "zeroed in the middle"]
+)
+def test_a_quirk_in_the_header_is_harmless_and_hides_no_damage(tmp_path, quirk, damage):
+    assert scan_one(tmp_path, QUIRKS[quirk](WHOLE))["problem"].isna().all()
+    shutil.rmtree(tmp_path / "w")
+    assert "damaged" in scan_one(tmp_path, QUIRKS[quirk](BAD[damage][0]))["problem"][0]
+
+
 @settings(max_examples=150)
 @given(st.sampled_from(sorted(GOOD)), st.floats(0, 1), st.binary(max_size=4), st.integers(0, 4))
 def test_whatever_passes_the_scan_opens_at_the_size_reported(name, where, inserted, removed):
@@ -208,6 +230,18 @@ def test_a_damaged_or_deleted_cache_changes_nothing(tmp_path, download):
     assert download().equals(first)
     shutil.rmtree(tmp_path / "w" / "cache")
     assert download().equals(first)
+
+
+@pytest.mark.parametrize("where", [0.01, 0.03, 0.5, 0.999])
+def test_one_wrong_bit_in_the_cache_has_its_files_read_again(tmp_path, download, opened, where):
+    first = download()
+    (part,) = (tmp_path / "w" / "cache").rglob("*.arrow")
+    data = part.read_bytes()
+    at = int(where * len(data))
+    part.write_bytes(with_byte(data, at, data[at] ^ 1))
+    opened.clear()
+    assert download().equals(first)
+    assert len(opened) == 12
 
 
 def test_the_cache_forgets_files_that_are_gone(tmp_path, download):
