@@ -15,6 +15,11 @@ class Clusters:
         """Rows on different sides of one matter are never joined, directly or through others."""
         self._sides.setdefault(self.find(row), {})[matter] = side
 
+    def keep_apart(self, a: int, b: int) -> None:
+        """Never join two rows. It does not part them if they are joined already."""
+        for row in (a, b):
+            self.take_side(row, (a, b), row)
+
     def find(self, row: int) -> int:
         parent = self._parent
         while parent[row] != row:

@@ -3,7 +3,7 @@
 Flagged rows are left out of manifests, so each rule errs towards keeping a picture.
 """
 
-import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from curation.scan.fingerprints import Fingerprints
 BLANK, PLACEHOLDER = "blank", "placeholder"
 _BLANK_RANGE = 10  # Grey levels.
 _LEAST_REPEATS = 3
-_LEAST_MAKES = 3
+_MOST_POSTINGS = 8
 _BATCH = 256
 
 
@@ -25,13 +25,23 @@ def blanks(prints: Fingerprints) -> np.ndarray:
 
 
 def flags(
-    rows: pd.DataFrame, prints: Fingerprints, blank: np.ndarray, copy: np.ndarray
+    rows: pd.DataFrame,
+    prints: Fingerprints,
+    blank: np.ndarray,
+    picture: np.ndarray,
+    sets: Iterable[pd.Series],
 ) -> np.ndarray:
-    """Each row's flag, or "". `copy` numbers the rows that are one picture."""
+    """Each row's flag, or "". `picture` numbers matched rows, and `sets` tracks and adverts."""
     grey, frames = prints.thumbnails["grey"], prints.row_frame
-    placeholder = _under_many_makes(rows, copy)
-    unboxed = np.flatnonzero(rows["box"].isna())  # A box says that there is a vehicle.
-    repeated = np.bincount(copy)[copy] >= _LEAST_REPEATS
+    # A box says that there is a vehicle, unless it is just the picture's size.
+    whole = prints.row_subject == frames
+    # A camera may see one parked car in many tracks.
+    doubted = whole & rows[["drive", "camera", "frame"]].isna().all(axis=1).to_numpy()
+    placeholder = np.zeros(len(rows), bool)
+    for each in sets:
+        placeholder |= _in_many_sets(each, rows["source"], picture, doubted) & doubted
+    unboxed = np.flatnonzero(whole)
+    repeated = np.bincount(picture)[picture] >= _LEAST_REPEATS
     for start in range(0, len(unboxed), _BATCH):
         batch = unboxed[start : start + _BATCH]
         placeholder[batch] |= is_text_card(grey[frames[batch]])
@@ -75,15 +85,21 @@ def _strokes(grey: np.ndarray) -> np.ndarray:
     return np.abs(wide[..., 2:] + wide[..., :-2] - 2 * wide[..., 1:-1])
 
 
-def _under_many_makes(rows: pd.DataFrame, copy: np.ndarray) -> np.ndarray:
-    """Whether one source files a row's picture under labels that have nothing in common."""
-    repeated = np.bincount(copy)[copy] >= _LEAST_MAKES
-    filed = rows[["source", "raw_label"]].assign(copy=copy)[repeated].dropna().drop_duplicates()
-    filed = filed[filed.groupby(["copy", "source"])["copy"].transform("size") >= _LEAST_MAKES]
-    found = []
-    for (number, _), labels in filed.groupby(["copy", "source"])["raw_label"]:
-        words = [re.findall(r"[^\W\d_]+", label.casefold()) or [label] for label in labels]
-        makes = {each[0] for each in words}
-        if len(makes) >= _LEAST_MAKES and not set(words[0]).intersection(*words):
-            found.append(number)
-    return np.isin(copy, found)
+def _in_many_sets(
+    sets: pd.Series, source: pd.Series, picture: np.ndarray, doubted: np.ndarray
+) -> np.ndarray:
+    """Whether one source has a row's picture in several tracks or adverts of unrelated pictures.
+
+    An advert that was posted again repeats most of its pictures, and is one car. So a few sets
+    count only if at least half of their pictures are their own.
+    """
+    filed = pd.DataFrame(
+        {"set": sets, "source": source[sets.index], "picture": picture[sets.index]}
+    )
+    filed = filed.assign(doubted=doubted[sets.index]).drop_duplicates(["set", "picture"])
+    spread = filed.groupby(["source", "picture"])["set"].transform("size")
+    repeated = filed["doubted"] & (spread >= _LEAST_REPEATS)
+    own = (~repeated).groupby(filed["set"]).transform("mean")
+    counted = repeated & ((own >= 0.5) | ((own > 0) & (spread > _MOST_POSTINGS)))
+    counts = filed[counted].groupby(["source", "picture"]).size()
+    return np.isin(picture, counts.index.get_level_values("picture")[counts >= _LEAST_REPEATS])

@@ -23,7 +23,11 @@ _RETRY_COST = 0.015
 _COARSE_COST = 0.01  # In a picture some 30 pixels high, different cars look more alike.
 _LEAST_BLUR = 0.15
 _BAND = 3  # Rows of cells: a banner or a line of text.
+_STICKER = 6  # Cells each way.
+_LEAST_AROUND_STICKER = 0.97
 _BATCH = 1024
+WARP = [f"warp{number}" for number in range(6)]
+"""The columns of the 2 x 3 map from the part's unit square to the whole's."""
 
 _RIM = np.r_[0.35, 0.35, np.ones(CELLS - 4), 0.35, 0.35]
 _IMPORTANCE = np.outer(_RIM, _RIM)
@@ -42,13 +46,15 @@ class Change(IntEnum):
     COLOUR = 3
     """Swapped channels, or a catalogue's one rendering in two paints."""
     PATCH = 4
-    """A sticker, or a small vehicle before a fixed camera."""
-    VEHICLE = 5
+    """A hidden plate, or a small vehicle before a fixed camera."""
+    STICKER = 5
+    """A block up to a third as wide and as high as the picture."""
+    VEHICLE = 6
     """A block so large that the two share only their backdrop."""
 
 
 def verify(thumbnails: np.ndarray, pairs: Candidates) -> pd.DataFrame:
-    """The pairs that mostly agree: thumbnails `a` and `b`, their `score` and their `change`."""
+    """The pairs that mostly agree: thumbnails `whole` and `part`, `score`, `change` and `WARP`."""
 
     def judge(batch: slice) -> pd.DataFrame:
         whole, part, warp = pairs.whole[batch], pairs.part[batch], pairs.warps(batch)
@@ -70,12 +76,16 @@ def verify(thumbnails: np.ndarray, pairs: Candidates) -> pd.DataFrame:
         area = np.abs(warp[:, 0, 0] * warp[:, 1, 1] - warp[:, 0, 1] * warp[:, 1, 0])
         backdrop = np.zeros(len(score), bool)
         backdrop[poor] = _share_backdrop(sums[poor])
-        same = ((score >= LEAST_SCORE) | backdrop) & (area >= _LEAST_AREA)
+        sticker = np.zeros(len(score), bool)
+        sticker[score > 0] = _agree_around_a_block(sums[score > 0])
+        same = ((score >= LEAST_SCORE) | backdrop | sticker) & (area >= _LEAST_AREA)
         whole, part, warp, sums = whole[same], part[same], warp[same], sums[same]
 
         repainted = _repainted(thumbnails["colour"][whole], thumbnails["colour"][part], warp)
         change = np.maximum(_foreign_part(sums), repainted * Change.COLOUR)
-        return pd.DataFrame({"a": whole, "b": part, "score": score[same], "change": change})
+        change[sticker[same] & (poor[same] | (change == Change.VEHICLE))] = Change.STICKER
+        columns = {"whole": whole, "part": part, "score": score[same], "change": change}
+        return pd.DataFrame(columns | dict(zip(WARP, warp.reshape(-1, 6).T, strict=True)))
 
     found = list(in_batches(judge, len(pairs.whole), _BATCH, "Comparing", "pair"))
     return pd.concat(found or [judge(slice(0))], ignore_index=True)
@@ -164,6 +174,20 @@ def _share_backdrop(sums: np.ndarray) -> np.ndarray:
     agreeing = (texture * (miss < 0.05)).sum((1, 2)) > 0.5 * texture.sum((1, 2))
     agreeing[agreeing] = _foreign_part(sums[agreeing]) == Change.VEHICLE
     return agreeing
+
+
+def _agree_around_a_block(sums: np.ndarray) -> np.ndarray:
+    """Whether nearly all edges agree outside the worst square of a sticker's size."""
+
+    def outside_each_square(cells: np.ndarray) -> np.ndarray:
+        inside = cells = cells * _IMPORTANCE
+        for axis in (1, 2):
+            inside = sliding_window_view(inside, _STICKER, axis=axis).sum(3)
+        return cells.sum((1, 2), keepdims=True) - inside
+
+    missed, judged = map(outside_each_square, _disagreement(sums, noise=3))
+    agreeing = missed <= (1 - _LEAST_AROUND_STICKER) * judged
+    return (agreeing & (judged >= _LEAST_TEXTURE)).any((1, 2))
 
 
 def _is_white_ink(sums: np.ndarray, foreign: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont
 
-from curation.duplicates.grouping import find_duplicates
+from curation.duplicates.grouping import COLUMNS, find_duplicates
 from curation.scan import reading, thumbnails
 from curation.scan.fingerprints import Fingerprints
 from tests.speed import planting
@@ -59,9 +59,11 @@ def _inputs(scanned: Iterator[bytes], count: int) -> tuple[pd.DataFrame, Fingerp
         sizes.append(len(data) // thumbnails.THUMBNAIL.itemsize)
     first, picture = np.cumsum(sizes) - sizes, np.arange(count).repeat(sizes)
     ids = [f"{number:07}" for number in range(count)]
-    rows = pd.DataFrame({"id": ids, "path": ids, "source": "a", "raw_label": "a"})
+    rows = pd.DataFrame({"id": ids, "path": ids, "source": "a"})
     prints = (stored[:end].view(thumbnails.THUMBNAIL), picture, first[picture], first, first)
-    return rows.assign(box=None, track=None), Fingerprints(*prints)
+    return rows.assign(**{name: None for name in COLUMNS if name not in rows}), Fingerprints(
+        *prints
+    )
 
 
 def _planted(shared: Path) -> tuple[list[bytes], list[tuple[int, int]]]:

@@ -74,13 +74,19 @@ def ground(size, seed=0):
     return Image.fromarray(blobs).resize(size, Image.Resampling.BICUBIC).convert("RGB")
 
 
-@pytest.mark.parametrize("boxed", [False, True])
-@pytest.mark.parametrize(("frames", "width"), [(2, 130), (40, 60)])
+def before_a_camera(lot, seed, width):
+    x, y, w, h = lot.box(seed)
+    frame, box = ground((320, 240)), (100, 90, width, width * 2 // 3)
+    frame.paste(lot.car(seed).crop((x, y, x + w, y + h)).resize(box[2:]), box[:2])
+    return frame, box
+
+
+@pytest.mark.parametrize(
+    ("frames", "width", "boxed"), [(2, 130, False), (2, 130, True), (40, 60, True), (90, 60, False)]
+)
 def test_different_cars_before_a_fixed_camera_are_not_grouped(lot, frames, width, boxed):
     for seed in range(frames):
-        x, y, w, h = lot.box(seed)
-        frame, box = ground((320, 240)), (100, 90, width, width * 2 // 3)
-        frame.paste(lot.car(seed).crop((x, y, x + w, y + h)).resize(box[2:]), box[:2])
+        frame, box = before_a_camera(lot, seed, width)
         lot.add(str(seed), frame, box=box if boxed else None)
     assert lot.dedupe().empty
 

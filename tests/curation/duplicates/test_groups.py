@@ -134,18 +134,50 @@ def test_a_lone_blank_is_listed_with_no_twin(lot):
 
 
 @pytest.mark.parametrize(
-    ("labels", "flagged"),
-    [
-        (["audi_a4_2010", "bmw_x5_2010", "ford_focus_2010"], 3),
-        (["honda_accord_1996", "honda_accord_1997", "honda_civic_1997"], 0),
-        (["VW Golf", "Volkswagen Golf", "Golf"], 0),
-        (["Audi A4"] * 20, 0),
-    ],
+    "labels", [["Golf", "Polo", "Passat"], ["001", "002", "003"], ["Audi A4", "BMW X5", "Kia Rio"]]
 )
-def test_a_repeated_picture_is_a_placeholder_only_under_three_makes(lot, labels, flagged):
+def test_a_photograph_under_three_labels_is_one_copy_and_stays_in_its_track(lot, labels):
     for n, label in enumerate(labels):
-        lot.add(str(n), lot.car(0), raw_label=label)
-    assert lot.dedupe()["flag"].count() == flagged
+        lot.add(str(n), lot.car(0), raw_label=label, track=str(n))
+    lot.add("later", lot.car(1), raw_label=labels[0], track="0")
+    assert lot.dedupe()["flag"].isna().all()
+    assert (lot.sets("copy"), lot.sets("group")) == ({"0 1 2"}, {"0 1 2 later"})
+
+
+def test_a_box_around_the_whole_of_a_text_card_does_not_make_it_a_car(lot):
+    lot.add("a", card(), box=(0, 0, 320, 240))
+    assert lot.dedupe()["flag"].tolist() == ["placeholder"]
+
+
+@pytest.mark.parametrize(("sets", "stand_ins"), [(3, 1), (10, 2)])
+@pytest.mark.parametrize("source", ["cars", "vmmrdb"])
+def test_a_picture_in_unrelated_tracks_or_adverts_bridges_none(lot, source, sets, stand_ins):
+    for n in range(sets):
+        pictures = {f"car{n}": n} | {f"none{n}{k}": 50 + k for k in range(stand_ins)}
+        for name, seed in pictures.items():
+            path = f"ford_f150_2006/2006 Ford F-150 XL{'T' * n}_00a0a_{name}_600x450.jpg"
+            track = str(n) if source == "cars" else None
+            lot.add(name, lot.car(seed), source, path, quality=90 - n, track=track)
+    found = lot.dedupe()
+    assert found["flag"].tolist() == ["placeholder"] * sets * stand_ins
+
+
+def test_an_advert_that_was_posted_three_times_is_one_group(lot):
+    for n in range(3):
+        for seed in (10, 11, n):
+            lot.add(f"{n}-{seed}", lot.car(seed), track=str(n))
+    found = lot.dedupe()
+    assert found["group"].tolist() == ["0-0"] * 9
+    assert found["flag"].isna().all()
+
+
+def test_a_parked_car_that_a_camera_tracked_three_times_is_one_group(lot):
+    for n in range(3):
+        lot.add(f"{n}a", lot.car(9), quality=90 - n, track=str(n), camera="c1", frame=10 * n)
+        lot.add(f"{n}b", lot.car(n), track=str(n), camera="c1", frame=10 * n + 1)
+    found = lot.dedupe()
+    assert found["group"].tolist() == ["0a"] * 6
+    assert found["flag"].isna().all()
 
 
 def test_a_small_car_on_white_is_not_flagged(lot):

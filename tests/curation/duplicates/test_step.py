@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numba
 import pytest
 from PIL import ImageOps
 
@@ -58,6 +59,38 @@ def test_with_the_cache_the_downloads_are_not_needed(filled):
 def test_the_result_is_the_same_without_the_cache(filled):
     shutil.rmtree(filled.workspace.cache)
     assert again(filled).equals(filled.found)
+
+
+def test_damaged_thumbnails_are_not_used(filled):
+    for part in filled.workspace.cache.rglob("*.arrow"):
+        data = part.read_bytes()
+        part.write_bytes(data[:9000] + bytes(20_000) + data[29_000:])
+    assert again(filled).equals(filled.found)
+
+
+DAMAGE = {
+    "emptied": lambda data: b"",
+    "cut": lambda data: data[: len(data) // 2],
+    "zeroed in the middle": lambda data: data[:300] + bytes(400) + data[700:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+def test_damaged_compiled_code_is_compiled_and_kept_again(tmp_path, monkeypatch, files, damage):
+    def double(number):
+        return 2 * number
+
+    def runs_from_the_cache():
+        loop = cores.compiled(double)
+        assert loop(21) == 42
+        return bool(loop.stats.cache_hits)
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert not runs_from_the_cache()
+    (file,) = tmp_path.rglob(files)
+    file.write_bytes(DAMAGE[damage](file.read_bytes()))
+    assert [runs_from_the_cache(), runs_from_the_cache()] == [False, True]
 
 
 def test_the_result_is_the_same_in_any_order_batch_size_and_core_count(filled, monkeypatch):
