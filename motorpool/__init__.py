@@ -10,10 +10,12 @@ from manifests.errors import MotorpoolError
 
 if TYPE_CHECKING:
     from benchmarks.data.dataset import Dataset as Dataset
+    from motorpool import edits as edits
     from motorpool import taxonomy as taxonomy
     from motorpool.api.benchmarks import evaluate as evaluate
     from motorpool.api.benchmarks import matrix as matrix
     from motorpool.api.benchmarks import report as report
+    from motorpool.api.benchmarks import studies as studies
     from motorpool.api.benchmarks import train as train
     from motorpool.api.curation import audit as audit
     from motorpool.api.curation import build as build
@@ -24,11 +26,15 @@ if TYPE_CHECKING:
     from motorpool.api.jobs import demo as demo
     from motorpool.api.jobs import run as run
     from motorpool.api.jobs import status as status
+    from motorpool.api.predictions import explain as explain
+    from motorpool.api.predictions import predict as predict
+    from motorpool.api.review import review as review
+    from motorpool.api.review import to_fiftyone as to_fiftyone
 
 _MODULES = ("edits", "taxonomy")
 _NAMES = {
     "benchmarks.data.dataset": ("Dataset",),
-    "motorpool.api.benchmarks": ("evaluate", "matrix", "report", "train"),
+    "motorpool.api.benchmarks": ("evaluate", "matrix", "report", "studies", "train"),
     "motorpool.api.curation": ("audit", "build", "dedupe", "export", "ingest", "manifest"),
     "motorpool.api.jobs": ("demo", "run", "status"),
     "motorpool.api.predictions": ("explain", "predict"),

@@ -4,15 +4,34 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from manifests import digests, parquet, schema
+from manifests import digests, schema
 from manifests.crops import crops
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 from manifests.headers import ManifestHeader
 from manifests.workspace import Workspace
 
-_COLUMNS = ("id", "source", "path", "digest", "box", "shares_picture", "label", "split")
+_COLUMNS = (
+    "id",
+    "source",
+    "path",
+    "digest",
+    "box",
+    "box3d",
+    "shares_picture",
+    "make",
+    "label",
+    "split",
+    "view",
+    "track",
+    "relabelled",
+    "label_before",
+    "prompt_queue",
+    "prompt_run",
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +40,7 @@ class Part:
     header: ManifestHeader
     rows: pd.DataFrame
     """With `pixels`, which names what a model sees: the file's digest, and the crop if any."""
+    _digests: dict[tuple[str, bool], str] = field(default_factory=dict)
 
     @cached_property
     def training(self) -> pd.DataFrame:
@@ -36,10 +56,29 @@ class Part:
         """The classes that a run can learn here."""
         return tuple(sorted(self.rows["label"][self.rows["split"] == "train"].unique()))
 
-    @cached_property
-    def training_digest(self) -> str:
-        content = self.training[["id", "label", "split"]].assign(digest=self.training["pixels"])
-        return digests.of_table(parquet.to_table(content, schema.MANIFEST))
+    def training_digest(self, crop: str = "picture", with_makes: bool = False) -> str:
+        """Of all that a model learns from."""
+        if (crop, with_makes) not in self._digests:
+            rows = seen(self.training, crop)
+            columns = ["id", "pixels", "label", "split", *["make"] * with_makes]
+            table = pa.table({name: pa.array(rows[name], schema.TEXT) for name in columns})
+            self._digests[crop, with_makes] = digests.of_table(table)
+        return self._digests[crop, with_makes]
+
+
+def seen(rows: pd.DataFrame, crop: str) -> pd.DataFrame:
+    """A part's rows, with the `pixels` of a model that crops so: null if it cannot see a row."""
+    if crop == "box":
+        return _with_pixels(rows.assign(shares_picture=True))
+    if crop == "unpack":
+        corners = pc.binary_join(pa.array(rows["box3d"]).cast(pa.list_(pa.string())), ",")
+        return rows.assign(pixels=rows["digest"] + "#" + corners.to_pandas().array, unpacked=True)
+    return rows
+
+
+def _with_pixels(rows: pd.DataFrame) -> pd.DataFrame:
+    cuts = pd.Series({at: "@{},{},{},{}".format(*c) for at, c in crops(rows).items()}, dtype="str")
+    return rows.assign(pixels=rows["digest"] + cuts.reindex(range(len(rows)), fill_value="").array)
 
 
 @dataclass
@@ -74,11 +113,7 @@ class Parts:
         if not source:
             header = self.workspace.manifest_header(manifest)
             rows = self.workspace.manifest(manifest, _COLUMNS)
-            cuts = pd.Series(
-                {at: "@{},{},{},{}".format(*c) for at, c in crops(rows).items()}, dtype="str"
-            )
-            pixels = rows["digest"] + cuts.reindex(rows.index, fill_value="")
-            return Part(name, header, rows.assign(pixels=pixels))
+            return Part(name, header, _with_pixels(rows))
         whole = self[manifest]
         if source not in whole.header.credits:
             advice = did_you_mean(source, [*whole.header.credits])

@@ -1,8 +1,7 @@
 """Pictures squashed to the square that a backbone takes."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -11,7 +10,9 @@ from joblib import cpu_count
 from PIL import Image
 
 from benchmarks.data import store
-from manifests.crops import Corners, crops, open_vehicle
+from benchmarks.data.unpacking import unpacked
+from manifests.crops import crops, open_vehicle
+from manifests.pictures import open_picture
 from manifests.workspace import Workspace
 
 A = TypeVar("A")
@@ -23,18 +24,26 @@ def decoded(workspace: Workspace, rows: pd.DataFrame, size: int) -> Iterator[np.
     """Batches of `size` x `size` x 3 bytes, straight from the downloads."""
     roots = {source: workspace.source_root(source) for source in rows["source"].unique()}
     cuts, places = crops(rows), zip(rows["source"], rows["path"], rows["digest"], strict=True)
-    files = [
-        (roots[source] / path, digest, cuts.get(at))
-        for at, (source, path, digest) in enumerate(places)
-    ]
+    files = [(roots[source] / path, digest) for source, path, digest in places]
+    boxes = rows["box3d"].tolist() if "unpacked" in rows else None
 
-    def square(file: tuple[Path, str, Corners | None]) -> np.ndarray:
-        picture = open_vehicle(*file, at_least=size)
-        return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC))
+    def square(at: int) -> np.ndarray:
+        if boxes:
+            return np.asarray(unpacked(open_picture(*files[at]), boxes[at], size))
+        return squashed(open_vehicle(*files[at], cuts.get(at), at_least=size), size)
 
+    return in_batches(square, range(len(files)))
+
+
+def squashed(picture: Image.Image, size: int) -> np.ndarray:
+    return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC))
+
+
+def in_batches(decode: Callable[[A], np.ndarray], items: Sequence[A]) -> Iterator[np.ndarray]:
+    """Decode on every core, a batch ahead."""
     with ThreadPoolExecutor(cpu_count()) as threads:
-        batches = (files[start : start + BATCH] for start in range(0, len(files), BATCH))
-        yield from ahead(lambda batch: np.stack(list(threads.map(square, batch))), batches)
+        batches = (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+        yield from ahead(lambda batch: np.stack(list(threads.map(decode, batch))), batches)
 
 
 def cached(workspace: Workspace, rows: pd.DataFrame, size: int) -> store.Arrays:

@@ -22,7 +22,8 @@ Extract = Callable[[torch.Tensor], torch.Tensor]
 
 
 def features(workspace: Workspace, config: Config, rows: pd.DataFrame) -> torch.Tensor:
-    folder = workspace.cache / "features" / digests.of_values(config.identity)[:16]
+    identity = {key: value for key, value in config.identity.items() if key != "crop"}
+    folder = workspace.cache / "features" / digests.of_values(identity)[:16]
 
     def compute(new: pd.DataFrame) -> Iterator[np.ndarray]:
         network, on = _frozen(config), device.best()
@@ -60,6 +61,6 @@ def _spread(extract: Extract, on: device.Device) -> Iterator[Extract]:
 
 @lru_cache(maxsize=1)
 def _frozen(config: Config) -> backbone.Network:
-    network = backbone.create(config, classes=0)
+    network = backbone.Network(backbone.create(config))
     device.best().place(network).eval()
     return network

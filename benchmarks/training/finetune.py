@@ -1,79 +1,82 @@
-"""Fine-tuning a whole backbone. The last epoch's weights are kept, and a stopped run resumes."""
+"""Fine-tuning a classifier. The last step's weights are kept, so `val` rows choose nothing."""
 
-import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import load_file, save_file
 
 from benchmarks.data import squares
-from benchmarks.models import backbone
-from benchmarks.training import device, loop
+from benchmarks.models import classifier
+from benchmarks.training import curricula, device, loop, optimisers, stages, weights
+from benchmarks.training.classifying import Classifying
+from benchmarks.training.loop import Stage
 from benchmarks.training.runs import Run
-from manifests.errors import MotorpoolError
-from manifests.files import replacing
-from manifests.progress import bar, log
+from manifests.progress import bar
 from manifests.workspace import Workspace
 
 
 def fit(workspace: Workspace, run: Run, rows: pd.DataFrame) -> None:
     record, on = run.record(), device.best()
     config = record.config
-    assert config.epochs and config.batch_size
-    resuming = run.checkpoint_file.exists()
-    network = backbone.create(config, len(record.classes), load_weights=not resuming)
-    trainer = loop.Trainer(network, config.learning_rate, on)
-    history: list[dict[str, float]] = []
-    if resuming:
-        saved = torch.load(run.checkpoint_file, map_location="cpu", weights_only=True)
-        network.load_state_dict(saved["network"])
-        trainer.restore(saved["optimiser"])
-        history = saved["history"]
-        log.info("Resuming after epoch %d", len(history))
-
+    makes, names = pd.factorize(rows["make"].fillna(rows["label"]), sort=True)
+    network = classifier.create(
+        config,
+        len(record.classes),
+        makes=len(names) if config.curriculum == "incremental" else 0,
+        load_weights=not run.checkpoint_file.exists(),
+    )
     pictures, targets = squares.cached(workspace, rows, config.size), rows["target"].to_numpy()
-    train, val = (np.flatnonzero(rows["split"] == split) for split in ("train", "val"))
-    for epoch in range(len(history), config.epochs):
-        # Seeded by epoch, so that a resumed run draws what an unbroken one would.
-        random = np.random.default_rng([config.seed, epoch])
-        torch.manual_seed(int(random.integers(2**63)))
-        order = loop.batches(random.permutation(train), config.batch_size)
-        total = torch.zeros((), device=on.where)
-        with bar(f"Epoch {epoch + 1} of {config.epochs}", len(order), "batch") as progress:
-            for loss in trainer.epoch(pictures, targets, order, epoch, config.epochs):
-                total += loss
-                progress.update()
-        figures = {"epoch": epoch + 1, "loss": total.item() / len(order)}
-        if not math.isfinite(figures["loss"]):
-            raise MotorpoolError(
-                f"The loss diverged in epoch {epoch + 1}. Lower the learning rate."
-            )
-        if len(val):
-            answers = torch.cat(list(loop.infer(network, pictures, val, on))).argmax(1).cpu()
-            figures["val_top1"] = float((answers.numpy() == targets[val]).mean())
-        history.append(figures)
-        log.info(", ".join(f"{name} {value:.4g}" for name, value in figures.items()))
-        if epoch + 1 < config.epochs:
-            state = {"network": network.state_dict(), "optimiser": trainer.optimiser.state_dict()}
-            with replacing(run.checkpoint_file) as draft:
-                torch.save(state | {"history": history}, draft)
+    held_out = (rows["split"] == "val").to_numpy() & (not config.fold_val)
+    train, val = np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
-    weights = network.backbone.state_dict()  # As timm names them, so that timm alone loads them.
-    with replacing(run.weights_file) as draft:
-        save_file({name: value.cpu().contiguous() for name, value in weights.items()}, draft)
-    run.save_history(history)
-    run.checkpoint_file.unlink(missing_ok=True)
+    def draw(at: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        at = np.resize(at, max(2, len(at)))  # Batch norm needs two.
+        return at[curricula.drawn(config, rows["source"].iloc[at], random)]
+
+    whole = Stage(
+        name="all layers",
+        task=Classifying(config, network, pictures, targets, train, val, on),
+        parameters=optimisers.learning(network, config),
+        epochs=config.epochs,
+        rows=lambda epoch, random: draw(train, random),
+    )
+    plan = []
+    if config.curriculum == "incremental":
+        task = Classifying(config, classifier.OfMakes(network), pictures, makes, train, val, on)
+        plan.append(replace(whole, name="makes", task=task))
+    if epochs := min(config.head_epochs, config.epochs):
+        new = network.new_parameters()
+        plan.append(replace(whole, name="new layers", parameters=new, epochs=epochs))
+    if config.curriculum == "progressive":
+        order = curricula.class_order(config, _recalls(workspace, run, rows))
+        joins = curricula.joining_epochs(config, order)[targets[train]]
+        whole = replace(
+            whole,
+            epochs=config.epochs + int(joins.max()),
+            rows=lambda epoch, random: draw(train[joins <= epoch], random),
+        )
+    stages.fit(run, network, [*plan, whole])
+    weights.save(run, network.exported())
 
 
 def logits(workspace: Workspace, run: Run, rows: pd.DataFrame) -> Iterator[torch.Tensor]:
-    record, on = run.record(), device.best()
-    network = backbone.create(record.config, len(record.classes), load_weights=False)
-    network.backbone.load_state_dict(load_file(run.weights_file))
-    on.place(network)
-    pictures = squares.cached(workspace, rows, record.config.size)
+    saved, on = weights.load(run.weights_file), device.best()
+    network = on.place(classifier.trained(run.record().config, saved.classes, saved.tensors))
+    pictures = squares.cached(workspace, rows, saved.config.size)
     with bar("Predicting", len(rows)) as progress:
         for batch in loop.infer(network, pictures, np.arange(len(rows)), on):
             progress.update(len(batch))
             yield batch
+
+
+def _recalls(workspace: Workspace, run: Run, rows: pd.DataFrame) -> np.ndarray:
+    """By class, the recall on the `val` rows of the run that this one follows."""
+    record, val = run.record(), rows[rows["split"] == "val"].reset_index(drop=True)
+    classes = pd.RangeIndex(len(record.classes))
+    if not record.follows:
+        return np.zeros(len(classes))
+    answers = logits(workspace, Run(workspace.runs / record.follows[0]), val)
+    right = val["target"] == torch.cat([batch.argmax(1) for batch in answers]).cpu().numpy()
+    return right.groupby(val["target"]).mean().reindex(classes).to_numpy()

@@ -1,35 +1,57 @@
-"""The training loop, which is the same on every device."""
+"""The training step and its feeding, which are the same for every task and on every device."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from benchmarks.data import squares
 from benchmarks.data.store import Arrays
 from benchmarks.models.backbone import Network
+from benchmarks.training import optimisers
+from benchmarks.training.config import Config
 from benchmarks.training.device import Device
 from benchmarks.training.graphs import Replayed
 
-# Batch-normalised networks take a rate that would wipe out a transformer's features.
-_RATE_WITH_BATCH_NORM, _RATE_WITHOUT, _HEAD_RATE = 5e-4, 5e-5, 2e-3
-_WEIGHT_DECAY = 0.05
-_WARM_UP = 0.1
+_PICTURES_WORTH_COMPILING = 2_000_000
+
+
+class Task(Protocol):
+    """What a network learns from, and what it is asked."""
+
+    def load(self, at: np.ndarray) -> Sequence[Tensor]:
+        """These rows in host memory. Called in a thread, a batch ahead."""
+
+    def augment(
+        self, batch: Sequence[Tensor], progress: float, random: np.random.Generator
+    ) -> Sequence[Tensor]:
+        """The same on the device, made ready for `loss`. `progress` is the stage's, 0 to 1."""
+
+    def loss(self, *batch: Tensor) -> Tensor:
+        """It must not wait for the device, or the step cannot be recorded."""
+
+    def validate(self) -> dict[str, float]:
+        """Figures on the `val` rows, for the history."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stretch of training with one optimiser and one pass through the schedule."""
+
+    name: str
+    task: Task
+    parameters: Collection[nn.Parameter]
+    epochs: int
+    rows: Callable[[int, np.random.Generator], np.ndarray]
+    """The rows of an epoch, in order."""
 
 
 def batches(order: np.ndarray, size: int) -> list[np.ndarray]:
     """`order` in batches. A last one of one picture joins its neighbour: batch norm needs two."""
     return np.split(order, range(size, len(order) - 1, size))
-
-
-def schedule(progress: float) -> float:
-    """The share of the full rate at `progress` from 0 to 1: a linear warm-up, then a cosine."""
-    if progress < _WARM_UP:
-        return progress / _WARM_UP
-    return (1 + math.cos(math.pi * (progress - _WARM_UP) / (1 - _WARM_UP))) / 2
 
 
 def staged(pictures: Arrays, at: np.ndarray, on: Device) -> Tensor:
@@ -40,62 +62,80 @@ def staged(pictures: Arrays, at: np.ndarray, on: Device) -> Tensor:
 
 
 class Trainer:
-    def __init__(self, network: Network, rate: float | None, on: Device) -> None:
-        self.network, self.on = network, on
-        on.place(network)
-        if rate is None:
-            normed = any(isinstance(module, nn.BatchNorm2d) for module in network.modules())
-            rate = _RATE_WITH_BATCH_NORM if normed else _RATE_WITHOUT
-        classifier = network.backbone.get_classifier()
-        heads = nn.ModuleList(classifier if isinstance(classifier, tuple) else [classifier])
-        head = set(heads.parameters())
-        body = [p for p in network.parameters() if p not in head]
-        groups = [
-            {"params": [p for p in body if p.ndim > 1], "weight_decay": _WEIGHT_DECAY},
-            {"params": [p for p in body if p.ndim <= 1], "weight_decay": 0.0},
-            {"params": list(heads.parameters()), "weight_decay": 0.0},
-        ]
-        self._full_rates = on.send(torch.tensor([rate, rate, max(rate, _HEAD_RATE)]))
-        self._rates = self._full_rates.clone()  # A tensor, so that a recorded step sees it change.
-        self.optimiser = torch.optim.AdamW(groups, fused=True, capturable=on.is_cuda)
-        self._learn = Replayed(self._learn_from) if on.is_cuda else self._learn_from
+    """Takes the steps of one stage."""
 
-    def step(self, pictures: Tensor, targets: Tensor, share: float) -> Tensor:
-        """Learn from one batch, half of it mirrored, at a `share` of the full rate."""
+    def __init__(self, network: Network, stage: Stage, config: Config, on: Device) -> None:
+        self.network, self.stage, self.config, self.on = network, stage, config, on
+        on.place(network).requires_grad_(False)
+        for parameter in stage.parameters:
+            parameter.requires_grad_(True)
+        self.optimiser = optimisers.create(network, stage.parameters, config, on)
+        full_rates = [group["full_rate"] for group in self.optimiser.param_groups]
+        self._full_rates = on.send(torch.tensor(full_rates))
+        self._rates = self._full_rates.clone()  # A tensor, so that a recorded step sees it change.
+        self._scaler = torch.GradScaler(on.where.type, enabled=on.precision == torch.float16)
+        self._learn = Replayed(self._learn_from) if on.is_cuda else self._learn_from
+        self._copies = torch.cuda.Stream() if on.is_cuda else None
+        self._full_loss: Callable[..., Tensor] = stage.task.loss
+        if on.is_cuda and not config.start_size:
+            rows = stage.rows(stage.epochs - 1, np.random.default_rng(0))
+            if stage.epochs * len(rows) >= _PICTURES_WORTH_COMPILING:
+                self._full_loss = torch.compile(stage.task.loss, dynamic=False)
+
+    def epoch(self, number: int, order: list[np.ndarray], done: int = 0) -> Iterator[Tensor]:
+        """Take a step for each batch of `order` after the first `done`, and yield its loss."""
+        self.network.train()
+        for module in self.network.modules():  # A frozen layer's statistics are frozen too.
+            if isinstance(module, nn.BatchNorm2d) and module.affine:
+                module.train(module.weight.requires_grad)
+        for at, loaded in enumerate(squares.ahead(self.stage.task.load, order[done:]), done):
+            moment = number + (at + 0.5) / len(order)
+            # Seeded by step, so that a resumed run draws what an unbroken one would.
+            random = np.random.default_rng([self.config.seed, number, at + 1])
+            batch = self._ready(loaded, number / max(1, self.stage.epochs - 1), random)
+            yield self.step(batch, optimisers.share(self.config, moment, self.stage.epochs))
+
+    def step(self, batch: Sequence[Tensor], share: float) -> Tensor:
+        """Learn from one batch, at a `share` of the full rate."""
         torch.mul(self._full_rates, share, out=self._rates)
         for group, rate in zip(self.optimiser.param_groups, self._rates, strict=True):
             group["lr"] = rate if self.on.is_cuda else rate.item()
-        return self._learn(pictures, targets)
+        return self._learn(*batch)
 
     def restore(self, optimiser: dict) -> None:
         """Take up a saved optimiser's moments, and keep the settings that suit this device."""
         groups = self.optimiser.state_dict()["param_groups"]
         self.optimiser.load_state_dict(optimiser | {"param_groups": groups})
 
-    def _learn_from(self, pictures: Tensor, targets: Tensor) -> Tensor:
-        mirrored = torch.rand(len(pictures), 1, 1, 1, device=pictures.device) < 0.5
+    def _ready(
+        self, loaded: Sequence[Tensor], progress: float, random: np.random.Generator
+    ) -> Sequence[Tensor]:
+        """On a GPU, a batch is copied and augmented in its own stream, beside the last step."""
+        if self._copies is None:
+            return self.stage.task.augment([self.on.send(t) for t in loaded], progress, random)
+        main = torch.cuda.current_stream()
+        with torch.cuda.stream(self._copies):
+            batch = self.stage.task.augment([self.on.send(t) for t in loaded], progress, random)
+        main.wait_stream(self._copies)
+        for tensor in batch:
+            tensor.record_stream(main)
+        return batch
+
+    def _learn_from(self, *batch: Tensor) -> Tensor:
+        # An epoch's last, smaller batch is not worth a second compilation.
+        full = len(batch[0]) == self.config.batch_size
         with self.on.autocast():
-            loss = cross_entropy(self.network(pictures.flip(2).where(mirrored, pictures)), targets)
-        loss.backward()
-        self.optimiser.step()
+            loss = (self._full_loss if full else self.stage.task.loss)(*batch)
+        self._scaler.scale(loss).backward()
+        self._scaler.step(self.optimiser)
+        self._scaler.update()
         self.optimiser.zero_grad()
         return loss.detach()
 
-    def epoch(
-        self, pictures: Arrays, targets: np.ndarray, order: list[np.ndarray], number: int, of: int
-    ) -> Iterator[Tensor]:
-        """Take a step for each batch of `order`, and yield its loss."""
-        self.network.train()
-        loaded = squares.ahead(lambda at: staged(pictures, at, self.on), order)
-        answers = self.on.send(targets[np.concatenate(order)]).split([len(at) for at in order])
-        for done, (batch, right) in enumerate(zip(loaded, answers, strict=True)):
-            share = schedule((number + (done + 0.5) / len(order)) / of)
-            yield self.step(self.on.send(batch), right, share)
 
-
-def infer(network: Network, pictures: Arrays, at: np.ndarray, on: Device) -> Iterator[Tensor]:
+def infer(network: nn.Module, pictures: Arrays, at: np.ndarray, on: Device) -> Iterator[Tensor]:
     network.eval()
     for batch in squares.ahead(lambda part: staged(pictures, part, on), batches(at, squares.BATCH)):
         with torch.inference_mode(), on.autocast():
-            logits = network(on.send(batch))
-        yield logits
+            outputs = network(on.send(batch))
+        yield outputs

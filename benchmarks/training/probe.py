@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 
-from benchmarks.training import device
+from benchmarks.training import device, weights
 from benchmarks.training.features import features
 from benchmarks.training.runs import Run
-from manifests.files import replacing
 from manifests.workspace import Workspace
 
 PENALTIES = (300.0, 100.0, 30.0, 10.0, 3.0, 1.0)
@@ -48,9 +47,7 @@ def fit(workspace: Workspace, run: Run, rows: pd.DataFrame) -> None:
     regress(head, x, y, chosen)
 
     weight = head.weight.detach() / scale  # So that the saved head takes the features as they are.
-    weights = {"weight": weight.cpu(), "bias": (head.bias.detach() - weight @ mean).cpu()}
-    with replacing(run.weights_file) as draft:
-        save_file(weights, draft)
+    weights.save(run, {"weight": weight, "bias": head.bias.detach() - weight @ mean})
     run.save_history(history or [{"penalty": chosen}])
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
-from benchmarks.data.parts import Part, Parts
+from benchmarks.data.parts import Part, Parts, seen
 from benchmarks.training.config import Config
 from manifests import digests, parquet
 from manifests.documents import did_you_mean, read_record
@@ -45,6 +45,8 @@ class Record(BaseModel):
     level: Level
     classes: tuple[str, ...]
     rows: int
+    follows: tuple[str, ...] = ()
+    """The runs whose results it started from."""
     state: Literal["unfinished", "done", "failed"] = "unfinished"
     error: str | None = None
     device: str | None = None
@@ -53,9 +55,11 @@ class Record(BaseModel):
     """What `train` and `evaluate` scored it on, for the report to show."""
 
     def of_its_classes(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The rows that it can be right on. One source's class `001` is not another's."""
+        """The rows that it can be right on, as it sees them."""
         known = rows["label"].isin(self.classes)
-        return rows[known & rows["source"].isin(self.sources) if self.level == "source" else known]
+        if self.level == "source":  # One source's class `001` is not another's.
+            known &= rows["source"].isin(self.sources)
+        return seen(rows[known], self.config.crop)
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,8 @@ class Run:
 
     @classmethod
     def of(cls, workspace: Workspace, config: Config, part: Part) -> "Run":
-        return cls(workspace.runs / digests.of_values(config.identity, part.training_digest)[:12])
+        content = part.training_digest(config.crop, config.curriculum == "incremental")
+        return cls(workspace.runs / digests.of_values(config.identity, content)[:12])
 
     @classmethod
     def named(cls, workspace: Workspace, name: str) -> "Run":
@@ -117,6 +122,7 @@ class Run:
     def unpredicted(self, tests: Iterable[Part]) -> pd.DataFrame:
         """The test rows of its classes that it has no prediction for."""
         rows = self.record().of_its_classes(pd.concat([test.test for test in tests]))
+        rows = rows[rows["pixels"].notna()]
         missing = find_predictions(self.predictions(), rows).is_null()
         return rows[missing.to_numpy(zero_copy_only=False)].drop_duplicates("id")
 
@@ -126,7 +132,7 @@ class Run:
     def trained(self) -> pd.DataFrame:
         return parquet.to_frame(parquet.read(self.folder / "trained.parquet", TRAINED))
 
-    def save_history(self, history: list[dict[str, float]]) -> None:
+    def save_history(self, history: list[dict[str, Any]]) -> None:
         parquet.write(self.folder / "history.parquet", pa.Table.from_pylist(history))
 
     def predictions(self) -> pa.Table:

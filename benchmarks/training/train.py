@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 import pandas as pd
 
-from benchmarks.data.parts import Part
+from benchmarks.data.parts import Part, seen
 from benchmarks.training.config import Config, Method
 from benchmarks.training.runs import TOP, Record, Run
 from manifests.errors import MotorpoolError
@@ -45,6 +45,29 @@ def untrainable(part: Part) -> str | None:
     return None
 
 
+def prerequisites(config: Config, part: Part) -> list[Config]:
+    """The runs on `part` that must come first: a plain one, whose `val` recall orders classes."""
+    if config.curriculum != "progressive" or config.class_order == "random":
+        return []
+    keys = ("curriculum", "classes_per_epoch", "class_order", "fold_val")
+    return [config.model_copy(update={key: Config.model_fields[key].default for key in keys})]
+
+
+def _unsuited(config: Config, part: Part) -> str | None:
+    """Why this model cannot train on `part`, though others can."""
+    rows = part.training
+    if (
+        prerequisites(config, part)
+        and not rows["label"][rows["split"] == "val"].isin(part.classes).any()
+    ):
+        return "It has no `val` rows to order the classes by. Use class_order = 'random'."
+    if config.crop == "unpack" and rows["box3d"].isna().any():
+        return (
+            f"Unpacking needs 3D boxes, and {rows['box3d'].isna().sum():,} of its rows have none."
+        )
+    return None
+
+
 def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
     """The finished run, and whether it was trained now. A failed one is tried again."""
     if reason := untrainable(part):
@@ -57,6 +80,9 @@ def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
             if (names, config) != (run.record().trained_on, run.record().config):
                 run.save(run.record(), trained_on=names, config=config)
             return run, False
+        unsuited = _unsuited(config, part)
+        first = [] if unsuited else prerequisites(config, part)
+        follows = tuple(train(workspace, other, part)[0].id for other in first)
         run.predictions_file.unlink(missing_ok=True)
         log.info("Training run %s on %s: %s", run.id, part.name, config.describe())
         from benchmarks.models.backbone import NoBackbone
@@ -69,15 +95,18 @@ def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
             level=part.header.level,
             classes=part.classes,
             rows=len(part.training),
+            follows=follows,
             device=device.best().describe(),
         )
         run.save(record)
         run.save_trained(part.training)
-        rows = part.training.assign(
+        rows = seen(part.training, config.crop).assign(
             target=pd.Index(part.classes).get_indexer(part.training["label"])
         )
         started = time.monotonic()
         try:
+            if unsuited:
+                raise MotorpoolError(unsuited)
             _method(config).fit(workspace, run, rows[rows["target"] >= 0].reset_index(drop=True))
         except NoBackbone:
             shutil.rmtree(run.folder)  # It never started, so it is not a failed run.

@@ -39,6 +39,7 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
             default=None,
             help="Fit a linear layer on frozen features, or train the whole backbone.",
         ),
+        click.option("--recipe", metavar="NAME", help="Fine-tune as `plain`, `fast`, `thesis`..."),
         click.option("--backbone", metavar="NAME", help="Any timm model."),
         click.option("--weights", metavar="FILE", help="A local file, `pretrained` or `random`."),
         click.option("--size", type=int, help="Side of the model's input, in pixels."),
@@ -46,6 +47,13 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--batch-size", type=int, help="For fine-tuning."),
         click.option("--learning-rate", type=float, help="For fine-tuning."),
         click.option("--seed", type=int, help="Of training. The split's is in motorpool.toml."),
+        click.option(
+            "--set",
+            multiple=True,
+            metavar="KEY=VALUE",
+            callback=_settings,
+            help="Any other key of a study's [model], such as head=cooc.",
+        ),
     ]
     return functools.reduce(lambda inner, option: option(inner), reversed(options), command)
 
@@ -53,9 +61,20 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def model(options: dict[str, Any]) -> dict[str, Any]:
     """The `model_options` that were given, as a study's `[model]` table has them."""
     given = {key: value for key, value in options.items() if value is not None}
+    given = given.pop("set", {}) | given
+    if "recipe" in given:
+        given.setdefault("method", "finetune")
     if "probe" in given:
         given["method"] = "probe" if given.pop("probe") else "finetune"
     return given
+
+
+def _settings(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict:
+    for pair in pairs:
+        if "=" not in pair:
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE.")
+    split = (pair.split("=", 1) for pair in pairs)
+    return {key.strip().replace("-", "_"): value.strip() for key, value in split}
 
 
 def _plain(value: Any) -> Any:
