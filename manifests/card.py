@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from manifests.headers import ManifestHeader
+from manifests.keypoint_card import FLAGS, KeypointCard, keypoint_card
 from manifests.schema import CONFLICT, SPLITS, VIEWS, Level
 from manifests.workspace import Workspace
 
@@ -62,6 +63,20 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Labellers:
+    """As `manifests.headers.Labelling`."""
+
+    rule: str
+    labellers: tuple[str, ...]
+    answered: int
+    compared: int
+    same_make: int
+    same_model: int
+    alone: int
+    settled: int
+
+
+@dataclass(frozen=True)
 class Card:
     name: str
     level: Level
@@ -90,12 +105,40 @@ class Card:
     published: bool
     partial: tuple[str, ...]
     published_counts: tuple[Comparison, ...]
+    vehicles: int | None
+    """Where it has rows from video, in which one vehicle may give several: its groups."""
+    labelling: Labellers | None
+    agreement: float | None
+    """Of the vehicles that several labellers saw, the share with one answer at this level."""
+    suggestions: int
+    keypoints: KeypointCard | None
+
+    @property
+    def on_labels(self) -> list[str]:
+        """Sentences on who gave its labels, where that was not the source."""
+        said = []
+        if self.vehicles not in (None, self.rows):
+            said.append(f"Its {self.rows:,} rows show {self.vehicles:,} different vehicles.")
+        if by := self.labelling:
+            who = f"{len(by.labellers):,} labellers" if len(by.labellers) != 1 else "One labeller"
+            said.append(f"{who} answered for {by.answered:,} vehicles.")
+            if by.compared:
+                said.append(
+                    f"Of the {by.compared:,} that two or more saw, they agree on the make of "
+                    f"{by.same_make / by.compared:.1%} and on the model of "
+                    f"{by.same_model / by.compared:.1%}."
+                )
+            said.append(f"{by.alone:,} rows rest on one labeller, and {by.settled:,} were settled.")
+        if self.suggestions:
+            said.append(f"{self.suggestions:,} are a model's suggestions that a person accepted.")
+        return said
 
 
 def card(workspace: Workspace, name: str) -> Card:
     """Count a manifest's rows, and check it for leaks and label conflicts. Opens no picture."""
     header = workspace.manifest_header(name)
     columns = ["id", "source", "label", "split", "view", "width", "height", "box", "copy", "group"]
+    columns += ["frame", *(("keypoints", *FLAGS) if header.keypoint_schema else ())]
     rows = workspace.manifest(name, columns)
     twins = workspace.duplicates() if workspace.duplicates_file.exists() else rows
     twinned = _with_twins(rows[["id", "label", "split"]], twins).dropna(subset="group")
@@ -130,7 +173,19 @@ def card(workspace: Workspace, name: str) -> Card:
             Comparison(count.what, count.published, count.ours, count.ours - count.published)
             for count in header.published_counts
         ),
+        vehicles=rows["group"].nunique() if rows["frame"].notna().any() else None,
+        labelling=Labellers(**header.labelling.model_dump()) if header.labelling else None,
+        agreement=_agreement(header),
+        suggestions=header.suggestions,
+        keypoints=keypoint_card(rows, header.keypoint_schema) if header.keypoint_schema else None,
     )
+
+
+def _agreement(header: ManifestHeader) -> float | None:
+    counts = header.labelling
+    if not (counts and counts.compared):
+        return None
+    return (counts.same_make if header.level == "make" else counts.same_model) / counts.compared
 
 
 def _count(rows: pd.DataFrame, down: str, across: str) -> pd.DataFrame:

@@ -60,6 +60,26 @@ class PublishedCount(BaseModel):
     ours: int
 
 
+class Labelling(BaseModel):
+    """How the vehicles of a manifest's video sources were labelled."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rule: str
+    labellers: tuple[str, ...]
+    answered: int
+    """By anyone."""
+    compared: int
+    """By two or more."""
+    same_make: int
+    """Of those compared, before any was settled. "Can't tell" is an answer."""
+    same_model: int
+    alone: int
+    """Rows of the manifest that rest on one person."""
+    settled: int
+    """Rows of the manifest whose disagreement someone settled."""
+
+
 class ManifestHeader(Header):
     name: str
     level: Level
@@ -76,5 +96,8 @@ class ManifestHeader(Header):
     """Why it holds less than its recipe names."""
     published_counts: tuple[PublishedCount, ...] = ()
     keypoint_schema: KeypointSchema | None = None
+    labelling: Labelling | None = None
+    suggestions: int = 0
+    """Rows whose class is a model's suggestion that a person accepted."""
     job: bool = False
     """Vehicles drawn to be annotated, which may have no points yet. Nothing trains on it."""

@@ -74,7 +74,9 @@ def built_in(workspace: Workspace) -> dict[str, KeypointRecipe]:
         recipes["keypoints-19"] = KeypointRecipe(sources=members)
     if members := having(PLATE_4.points):
         recipes["plate-corners"] = KeypointRecipe(sources=members, points="plate-4", min_visible=4)
-    kinds = {n: h.kind for n, h in sources.items() if h.kind in THESIS_MIX and not h.credit.synthetic}
+    kinds = {
+        n: h.kind for n, h in sources.items() if h.kind in THESIS_MIX and not h.credit.synthetic
+    }
     if kinds:
         recipes["annotation-job"] = KeypointRecipe(
             sources=tuple(kinds),
@@ -93,6 +95,6 @@ def _edited_points(workspace: Workspace) -> set[tuple[str, str]]:
     """Each source and point that an edit names. An id is its source's name, "-" and a hash."""
     return {
         (edit.id.rpartition("-")[0], name)
-        for edit in edits.read(workspace)
-        for name in getattr(edit.to, "keypoints", None) or ()
+        for edit in edits.holding(workspace)
+        for name in edit.to.keypoints or ()
     }

@@ -9,13 +9,16 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+import curation
 from curation import duplicates, edits
+from curation.keypoints import selection as keypoint_selection
+from curation.keypoints.recipes import KeypointRecipe
 from curation.recipes import fusion, published, selection
-from curation.recipes.catalogue import catalogue
+from curation.recipes.catalogue import AnyRecipe, catalogue
 from curation.recipes.pool import Pool
 from curation.recipes.recipe import PublishedForm, Recipe
 from curation.sources.ingest import changed_tables, ingest
-from manifests import digests, parquet, schema
+from manifests import digests, keypoints, parquet, schema
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 from manifests.headers import DuplicatesHeader, ManifestHeader
@@ -95,7 +98,7 @@ def stale(workspace: Workspace) -> list[str]:
 
 
 def _build(
-    workspace: Workspace, name: str, recipe: Recipe | PublishedForm, pool: Pool, common: str
+    workspace: Workspace, name: str, recipe: AnyRecipe, pool: Pool, common: str
 ) -> Manifest | str:
     """The manifest, or a sentence on why there is none."""
     for source in recipe.every_source:
@@ -107,11 +110,15 @@ def _build(
     header, moved = _current(workspace, name, inputs), 0
     up_to_date = header is not None
     if header is None:
-        if isinstance(recipe, Recipe):
+        points = None
+        if isinstance(recipe, KeypointRecipe):
+            points = keypoint_selection.schema_for(name, recipe, workspace)
+            chosen = keypoint_selection.select(recipe, points, pool)
+        elif isinstance(recipe, Recipe):
             chosen = selection.select(name, recipe, pool)
         else:
             chosen = published.select(recipe, pool)
-        header, moved = _write(workspace, name, recipe, chosen, inputs)
+        header, moved = _write(workspace, name, recipe, chosen, inputs, points)
     if not header.classes:
         reasons = ", ".join(f"{reason}: {count:,}" for reason, count in header.left_out.items())
         return f"{name} was not built: it would have no rows ({reasons})."
@@ -132,9 +139,10 @@ def _build(
 def _write(
     workspace: Workspace,
     name: str,
-    recipe: Recipe | PublishedForm,
+    recipe: AnyRecipe,
     chosen: selection.Selection,
     inputs: str,
+    points: keypoints.KeypointSchema | None,
 ) -> tuple[ManifestHeader, int]:
     kept = pa.array(chosen.rows["reason"].isna())
     rows = parquet.to_table(chosen.rows, schema.MANIFEST).filter(kept)
@@ -150,9 +158,13 @@ def _write(
         credits={source: sources[source].credit for source in _tally(rows["source"])},
         splits=dict.fromkeys(schema.SPLITS, 0) | _tally(rows["split"]),
         left_out=_tally(left_out["reason"]),
-        published=isinstance(recipe, PublishedForm),
+        published=_is_published(recipe),
         partial=chosen.partial,
         published_counts=chosen.counts,
+        keypoint_schema=points,
+        labelling=getattr(chosen, "labelling", None),
+        suggestions=getattr(chosen, "suggestions", 0),
+        job=isinstance(recipe, KeypointRecipe) and bool(recipe.draw),
     )
     moved = _moved(workspace.manifest_file(name), rows)
     parquet.write(workspace.left_out_file(name), left_out, header)
@@ -191,8 +203,14 @@ def _remove(workspace: Workspace, name: str) -> None:
     workspace.left_out_file(name).unlink(missing_ok=True)
 
 
-def _inputs(workspace: Workspace, common: str, recipe: Recipe | PublishedForm) -> str:
-    own = [workspace.taxonomy_file, workspace.edits_file] if isinstance(recipe, Recipe) else []
+def _is_published(recipe: AnyRecipe) -> bool:
+    if isinstance(recipe, KeypointRecipe):
+        return recipe.official is not None
+    return isinstance(recipe, PublishedForm)
+
+
+def _inputs(workspace: Workspace, common: str, recipe: AnyRecipe) -> str:
+    own = [] if _is_published(recipe) else [workspace.taxonomy_file, workspace.edits_file]
     return digests.of_values(common, recipe.model_dump(mode="json"), digests.of_files(own))
 
 
@@ -200,11 +218,14 @@ def _common_inputs(workspace: Workspace) -> str:
     return digests.of_values(
         _code(),
         workspace.settings().seed,
-        [(h.name, h.kind, h.digest, h.credit.title) for h in workspace.sources().values()],
+        [
+            (h.name, h.kind, h.digest, h.credit.title, repr(h.keypoint_schema))
+            for h in workspace.sources().values()
+        ],
         parquet.read_header(workspace.duplicates_file, DuplicatesHeader).digest,
     )
 
 
 @cache
-def _code() -> str:
-    return digests.of_code(Path(__file__).parents[1])
+def _code() -> list[str]:
+    return [digests.of_code(Path(file).parent) for file in (curation.__file__, keypoints.__file__)]

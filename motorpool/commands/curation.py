@@ -70,14 +70,14 @@ def build(workspace: Path | None, recipes: tuple[str, ...]) -> object:
 @click.argument("manifest")
 @prints(cards.card)
 def audit(workspace: Path | None, manifest: str) -> object:
-    """Check a manifest's balance, leaks and conflicts."""
+    """Check a manifest's balance, leaks, conflicts and keypoints."""
     return motorpool.audit(manifest, workspace=workspace)
 
 
 @click.command()
 @click.argument("manifest")
 @click.argument("destination", type=PATH)
-@click.option("--format", required=True, help="`imagefolder`, `csv` or `coco`.")
+@click.option("--format", required=True, help="`imagefolder`, `csv`, `coco`, `yolo` or `cvat`.")
 @prints(cards.exported)
 def export(workspace: Path | None, manifest: str, destination: Path, format: str) -> object:
     """Write a manifest in a format that other tools read."""
