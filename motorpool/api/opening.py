@@ -3,6 +3,7 @@
 import os
 
 from curation.recipes import build as builds
+from curation.review import pending
 from manifests.progress import log
 from manifests.workspace import Workspace
 
@@ -11,7 +12,16 @@ Place = str | os.PathLike[str]
 
 def pulled(workspace: Place | None, create: bool = False) -> Workspace:
     """The workspace, with every fix made in FiftyOne so far in its edit log."""
-    return Workspace.open(workspace, create)
+    opened = Workspace.open(workspace, create)
+    if pending.desks(opened):
+        from curation.review import pulling
+
+        found = pulling.pull(opened)
+        if found.edits:
+            log.info("Pulled %s edits from FiftyOne", f"{found.edits:,}")
+        for change in found.unsaved:
+            log.warning("Not saved: %s", change)
+    return opened
 
 
 def current(workspace: Place | None, *needed: str) -> Workspace:

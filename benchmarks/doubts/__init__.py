@@ -1,0 +1,1 @@
+"""What models make of the labels, for the queues of `review`."""
