@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,8 @@ from manifests.crops import crops
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 from manifests.headers import ManifestHeader
+from manifests.keypoint_arrays import Points
+from manifests.keypoints import KeypointSchema
 from manifests.workspace import Workspace
 
 _COLUMNS = (
@@ -32,6 +35,7 @@ _COLUMNS = (
     "prompt_queue",
     "prompt_run",
 )
+_OF_KEYPOINTS = ("width", "height", "keypoints", "occluded", "truncated")
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,28 @@ class Part:
             self._digests[crop, with_makes] = digests.of_table(table)
         return self._digests[crop, with_makes]
 
+    @property
+    def keypoint_schema(self) -> KeypointSchema:
+        """Of a manifest of keypoints."""
+        assert self.header.keypoint_schema
+        return self.header.keypoint_schema
+
+    @cached_property
+    def training_points(self) -> Points:
+        return Points.of(self.training["keypoints"], self.keypoint_schema)
+
+    @cached_property
+    def points_digest(self) -> str:
+        """Of all that a keypoint model learns from, which leaves out who placed each point."""
+        points = self.training_points
+        arrays = (np.nan_to_num(points.xy).astype("<f4"), points.state)
+        return digests.of_values(
+            self.training_digest(),
+            self.keypoint_schema.points,
+            self.keypoint_schema.flip_order,
+            [digests.of_bytes(array.tobytes()) for array in arrays],
+        )
+
 
 def seen(rows: pd.DataFrame, crop: str) -> pd.DataFrame:
     """A part's rows, with the `pixels` of a model that crops so: null if it cannot see a row."""
@@ -74,6 +100,12 @@ def seen(rows: pd.DataFrame, crop: str) -> pd.DataFrame:
         corners = pc.binary_join(pa.array(rows["box3d"]).cast(pa.list_(pa.string())), ",")
         return rows.assign(pixels=rows["digest"] + "#" + corners.to_pandas().array, unpacked=True)
     return rows
+
+
+def boxed(rows: pd.DataFrame) -> pd.DataFrame:
+    """Any rows, with the `pixels` of a keypoint model, which sees the box and what is around it."""
+    box = pc.binary_join(pa.array(rows["box"], schema.BOX).cast(pa.list_(pa.string())), ",")
+    return rows.assign(pixels=rows["digest"] + "@" + box.fill_null("").to_pandas().array)
 
 
 def _with_pixels(rows: pd.DataFrame) -> pd.DataFrame:
@@ -112,6 +144,9 @@ class Parts:
         manifest, _, source = name.partition(":")
         if not source:
             header = self.workspace.manifest_header(manifest)
+            if header.keypoint_schema:
+                rows = self.workspace.manifest(manifest, _COLUMNS + _OF_KEYPOINTS)
+                return Part(name, header, boxed(rows))
             rows = self.workspace.manifest(manifest, _COLUMNS)
             return Part(name, header, _with_pixels(rows))
         whole = self[manifest]

@@ -4,20 +4,22 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Discriminator, Tag
 
 from benchmarks.data.parts import Part, Parts, seen
+from benchmarks.keypoints.config import GUIDE, KeypointConfig
 from benchmarks.training.config import Config
 from manifests import digests, parquet
 from manifests.documents import did_you_mean, read_record
 from manifests.errors import MotorpoolError
 from manifests.files import write_text
+from manifests.keypoints import KeypointSchema
 from manifests.schema import TEXT, Level
 from manifests.workspace import Workspace, locked
 
@@ -33,17 +35,29 @@ PREDICTIONS = pa.schema(
 )
 
 
+def _task_of(config: Any) -> str:
+    return config.get("task", "") if isinstance(config, dict) else getattr(config, "task", "")
+
+
+AnyConfig = Annotated[
+    Annotated[Config, Tag("")] | Annotated[KeypointConfig, Tag("keypoints")],
+    Discriminator(_task_of),
+]
+
+
 class Record(BaseModel):
     """`config.json`."""
 
     model_config = ConfigDict(frozen=True)
 
-    config: Config
+    config: AnyConfig
     trained_on: tuple[str, ...]
     """Each name that its training rows have gone by."""
     sources: tuple[str, ...]
     level: Level
     classes: tuple[str, ...]
+    """For a keypoint model, the points that its training rows show."""
+    keypoint_schema: KeypointSchema | None = None
     rows: int
     follows: tuple[str, ...] = ()
     """The runs whose results it started from."""
@@ -54,12 +68,18 @@ class Record(BaseModel):
     tests: tuple[str, ...] = ()
     """What `train` and `evaluate` scored it on, for the report to show."""
 
+    @property
+    def classifier(self) -> Config:
+        """Its config, where it is known to be a classifier's."""
+        assert isinstance(self.config, Config)
+        return self.config
+
     def of_its_classes(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows that it can be right on, as it sees them."""
         known = rows["label"].isin(self.classes)
         if self.level == "source":  # One source's class `001` is not another's.
             known &= rows["source"].isin(self.sources)
-        return seen(rows[known], self.config.crop)
+        return seen(rows[known], self.classifier.crop)
 
 
 @dataclass(frozen=True)
@@ -67,8 +87,16 @@ class Run:
     folder: Path
 
     @classmethod
-    def of(cls, workspace: Workspace, config: Config, part: Part) -> "Run":
-        content = part.training_digest(config.crop, config.curriculum == "incremental")
+    def of(cls, workspace: Workspace, config: AnyConfig, part: Part) -> "Run":
+        if isinstance(config, KeypointConfig):
+            content = part.points_digest
+        else:
+            content = part.training_digest(config.crop, config.curriculum == "incremental")
+            if config.head == "guided" and config.guide in workspace.manifest_names():
+                guide = Parts(workspace)[config.guide]
+                content += (
+                    cls.of(workspace, GUIDE, guide).id if guide.header.keypoint_schema else ""
+                )
         return cls(workspace.runs / digests.of_values(config.identity, content)[:12])
 
     @classmethod
@@ -135,10 +163,8 @@ class Run:
     def save_history(self, history: list[dict[str, Any]]) -> None:
         parquet.write(self.folder / "history.parquet", pa.Table.from_pylist(history))
 
-    def predictions(self) -> pa.Table:
-        if not self.predictions_file.exists():
-            return PREDICTIONS.empty_table()
-        return parquet.read(self.predictions_file, PREDICTIONS)
+    def predictions(self, columns: pa.Schema = PREDICTIONS) -> pa.Table:
+        return read_rows(self.predictions_file, columns)
 
     def add_predictions(
         self, rows: pd.DataFrame, best: np.ndarray, confidences: np.ndarray
@@ -152,9 +178,18 @@ class Run:
         new = pa.table(
             [pa.array(rows["id"]), pa.array(rows["pixels"]), *ranked], schema=PREDICTIONS
         )
-        old = self.predictions()
-        old = old.filter(pc.invert(pc.is_in(old["id"], new["id"])))
-        parquet.write(self.predictions_file, pa.concat_tables([old, new]).sort_by("id"))
+        add_rows(self.predictions_file, new)
+
+
+def read_rows(path: Path, columns: pa.Schema) -> pa.Table:
+    return parquet.read(path, columns) if path.exists() else columns.empty_table()
+
+
+def add_rows(path: Path, new: pa.Table) -> None:
+    """Add to a file of one row for each `id`."""
+    old = read_rows(path, new.schema)
+    old = old.filter(pc.invert(pc.is_in(old["id"], new["id"])))
+    parquet.write(path, pa.concat_tables([old, new]).sort_by("id"))
 
 
 def every_run(workspace: Workspace) -> list[Run]:

@@ -3,13 +3,15 @@
 import importlib
 import shutil
 import time
-from typing import TYPE_CHECKING, Protocol, cast
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.data.parts import Part, seen
 from benchmarks.training.config import Config, Method
-from benchmarks.training.runs import TOP, Record, Run
+from benchmarks.training.runs import TOP, AnyConfig, Record, Run
 from manifests.errors import MotorpoolError
 from manifests.progress import log
 from manifests.workspace import Workspace
@@ -23,6 +25,7 @@ _METHODS: dict[Method, str] = {
     "probe": "benchmarks.training.probe",
     "finetune": "benchmarks.training.finetune",
 }
+_GUIDED = "benchmarks.keypoints.guided.fitting"
 
 
 class _Method(Protocol):
@@ -72,6 +75,34 @@ def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
     """The finished run, and whether it was trained now. A failed one is tried again."""
     if reason := untrainable(part):
         raise MotorpoolError(reason)
+    unsuited = _unsuited(config, part)
+
+    def prepare() -> dict[str, Any]:
+        first = [] if unsuited else prerequisites(config, part)
+        follows = [train(workspace, other, part)[0].id for other in first]
+        if config.head == "guided":
+            follows.append(importlib.import_module(_GUIDED).guide(workspace, config).id)
+        return {"classes": part.classes, "follows": follows}
+
+    def fit(run: Run) -> None:
+        if unsuited:
+            raise MotorpoolError(unsuited)
+        rows = seen(part.training, config.crop).assign(
+            target=pd.Index(part.classes).get_indexer(part.training["label"])
+        )
+        _method(config).fit(workspace, run, rows[rows["target"] >= 0].reset_index(drop=True))
+
+    return once(workspace, config, part, prepare, fit)
+
+
+def once(
+    workspace: Workspace,
+    config: AnyConfig,
+    part: Part,
+    prepare: Callable[[], dict[str, Any]],
+    fit: Callable[[Run], None],
+) -> tuple[Run, bool]:
+    """`train` for any task. `prepare` gives the task's own fields of the record."""
     run = Run.of(workspace, config, part)
     with run.locked():
         if run.state == "done" and run.weights_file.exists():
@@ -80,9 +111,7 @@ def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
             if (names, config) != (run.record().trained_on, run.record().config):
                 run.save(run.record(), trained_on=names, config=config)
             return run, False
-        unsuited = _unsuited(config, part)
-        first = [] if unsuited else prerequisites(config, part)
-        follows = tuple(train(workspace, other, part)[0].id for other in first)
+        fields = prepare()
         run.predictions_file.unlink(missing_ok=True)
         log.info("Training run %s on %s: %s", run.id, part.name, config.describe())
         from benchmarks.models.backbone import NoBackbone
@@ -93,21 +122,15 @@ def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
             trained_on=(part.name,),
             sources=tuple(sorted(part.training["source"].unique())),
             level=part.header.level,
-            classes=part.classes,
             rows=len(part.training),
-            follows=follows,
             device=device.best().describe(),
+            **fields,
         )
         run.save(record)
         run.save_trained(part.training)
-        rows = seen(part.training, config.crop).assign(
-            target=pd.Index(part.classes).get_indexer(part.training["label"])
-        )
         started = time.monotonic()
         try:
-            if unsuited:
-                raise MotorpoolError(unsuited)
-            _method(config).fit(workspace, run, rows[rows["target"] >= 0].reset_index(drop=True))
+            fit(run)
         except NoBackbone:
             shutil.rmtree(run.folder)  # It never started, so it is not a failed run.
             raise
@@ -118,6 +141,12 @@ def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
             raise RunFailed(f"Run {run.id} on {part.name} failed. {cause}") from error
         run.save(record, state="done", seconds=round(time.monotonic() - started, 1))
     return run, True
+
+
+def refuse_non_numbers(run: Run, predicted: np.ndarray) -> None:
+    if not np.isfinite(predicted).all():
+        run.save(run.record(), state="failed", error="Its predictions are not numbers.")
+        raise RunFailed(f"Run {run.id} failed: its predictions are not numbers.")
 
 
 def predict(workspace: Workspace, run: Run, tests: list[Part]) -> None:
@@ -133,14 +162,13 @@ def predict(workspace: Workspace, run: Run, tests: list[Part]) -> None:
 
         tops = [
             batch.float().softmax(1).topk(min(TOP, len(record.classes)))
-            for batch in _method(record.config).logits(workspace, run, rows)
+            for batch in _method(record.classifier).logits(workspace, run, rows)
         ]
         confidences, best = (torch.cat(column).cpu().numpy() for column in zip(*tops, strict=True))
-        if pd.isna(confidences).any():
-            run.save(record, state="failed", error="Its predictions are not numbers.")
-            raise RunFailed(f"Run {run.id} failed: its predictions are not numbers.")
+        refuse_non_numbers(run, confidences)
         run.add_predictions(rows, best, confidences)
 
 
 def _method(config: Config) -> _Method:
-    return cast(_Method, importlib.import_module(_METHODS[config.method]))
+    module = _GUIDED if config.head == "guided" else _METHODS[config.method]
+    return cast(_Method, importlib.import_module(module))
