@@ -43,6 +43,8 @@ class KeypointSchema(Document):
     """COCO's tolerance for each point, as a share of the box's size."""
     lines: tuple[tuple[str, ...], ...] = ()
     """The skeleton, as lines that pass through points in turn."""
+    layout: tuple[tuple[float, float], ...] = ()
+    """Where a diagram of the skeleton has each point, in a square of side 100."""
     swaps: tuple[tuple[str, str], ...] = ()
     """Pairs that swap in a flip, besides those whose names differ only in left and right."""
     matches: dict[str, tuple[str, ...]] = Field(default_factory=dict)
@@ -84,7 +86,7 @@ class KeypointSchema(Document):
         return tuple((index(a), index(b)) for line in self.lines for a, b in pairwise(line))
 
     def giving(self, name: str, approximate: bool = False) -> tuple[int, ...]:
-        """The indices of its points that may stand for `name`, which is one of the 19 or its own."""
+        """The indices of its points that may stand for `name`: one of the 19, or its own."""
         found = (name,) if name in self.points else self.matches.get(name, ())
         if approximate and not found:
             found = self.approximate.get(name, ())

@@ -5,15 +5,19 @@ from pathlib import Path
 import pandas as pd
 
 from manifests.card import Card
+from manifests.keypoints import KeypointSchema
 
 KEEPS_BOXES = False
+TAKES = ("classes",)
 
 
 def place(rows: pd.DataFrame) -> pd.Series:
     return rows["split"] + "/" + rows["folder"] + "/" + rows["id"]
 
 
-def write(root: Path, rows: pd.DataFrame, classes: pd.DataFrame, card: Card) -> list[str]:
+def write(
+    root: Path, rows: pd.DataFrame, classes: pd.DataFrame, card: Card, schema: KeypointSchema | None
+) -> list[str]:
     # ImageFolder numbers the folders that it finds, so every split gets every class's folder.
     for split in card.splits:
         for folder in classes["folder"]:

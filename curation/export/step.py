@@ -32,7 +32,13 @@ def export(workspace: Workspace, manifest: str, destination: Path, format: str) 
         raise MotorpoolError(f"There is no format {format!r}. {did_you_mean(format, [*FORMATS])}")
     destination = outside_downloads(workspace, Path(destination))
     facts, rows = card(workspace, manifest), workspace.manifest(manifest)
-    if workspace.manifest_header(manifest).digest != facts.digest:
+    header, writer = workspace.manifest_header(manifest), FORMATS[format]
+    if (holds := "keypoints" if header.keypoint_schema else "classes") not in writer.TAKES:
+        others = ", ".join(name for name, each in FORMATS.items() if holds in each.TAKES)
+        raise MotorpoolError(
+            f"{manifest} holds {holds}, which {format} cannot. Choose from: {others}."
+        )
+    if header.digest != facts.digest:
         raise MotorpoolError(f"{manifest} was rebuilt while it was being read. Export it again.")
     if rows.empty:
         raise MotorpoolError(f"{manifest} has no rows. `motorpool audit {manifest}` says why.")
@@ -41,9 +47,9 @@ def export(workspace: Workspace, manifest: str, destination: Path, format: str) 
     rows = rows.merge(numbered, on="label", how="left")
 
     with filling(destination) as draft:
-        writer = FORMATS[format]
         rows["file"] = pictures.copy(rows, writer.place(rows), roots, draft, writer.KEEPS_BOXES)
-        notes = (*_cautions(facts), *writer.write(draft, rows, numbered, facts))
+        written = writer.write(draft, rows, numbered, facts, header.keypoint_schema)
+        notes = (*_cautions(facts), *written)
         spreadsheets.write(draft / "classes.csv", numbered)
         (draft / "README.txt").write_text(_readme(facts, format, notes), "utf-8")
     counts = len(rows), rows["file"].nunique(), len(numbered)

@@ -96,5 +96,5 @@ def _edited_points(workspace: Workspace) -> set[tuple[str, str]]:
     return {
         (edit.id.rpartition("-")[0], name)
         for edit in edits.holding(workspace)
-        for name in edit.to.keypoints or ()
+        for name in edit.to.get("keypoints") or ()
     }

@@ -27,7 +27,8 @@ from tests.making import lay_out, write
 
 NAME = "fusion-models"
 AWKWARD = ["<b>x</b>", "=1+1", "C/V", "C_V", "..", "SAAB", "Saab", "NA", "nul", "君越"]
-every_format = pytest.mark.parametrize("format", FORMATS)
+FOR_CLASSES = [name for name, format in FORMATS.items() if "classes" in format.TAKES]
+every_format = pytest.mark.parametrize("format", FOR_CLASSES)
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +145,7 @@ def test_two_vehicles_in_one_picture_are_one_coco_image_and_two_crops(own, tmp_p
 def test_awkward_labels_keep_one_class_id_in_every_format(own, tmp_path):
     rows = own.manifest(NAME).head(len(AWKWARD)).assign(label=AWKWARD, split="train")
     rewrite(own, rows)
-    for format in FORMATS:
+    for format in FOR_CLASSES:
         export(own, NAME, tmp_path / format, format)
     samples = ImageFolder(tmp_path / "imagefolder/train").samples
     ids = {Path(file).stem: class_id for file, class_id in samples}

@@ -192,7 +192,7 @@ def _json_files(root: Folder) -> list[str]:
 
 
 def _has_keypoints(file: Path) -> bool:
-    """True also of a file that was cut short, so that `read` can say so. Results files are lists."""
+    """True also of a file that was cut short, so that `read` can say so."""
     if not file.is_file() or not file.stat().st_size:
         return False
     with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as data:

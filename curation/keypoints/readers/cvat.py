@@ -1,5 +1,6 @@
 """Anyone's "CVAT for images 1.1" file: skeletons, or named points that are grouped by vehicle."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -63,7 +64,8 @@ def read(root: Folder) -> Iterator[Record]:
         raise incomplete(root, FILE, 'Export the task as "CVAT for images 1.1"')
     file = placing.within_limit(root.path / FILE)
     found, finder = frames(file, file), placing.Finder(root)
-    names = list(dict.fromkeys(n for frame in found for s in frame.skeletons for n in s.points))
+    skeletons = [each for frame in found for each in frame.skeletons]
+    names = list(dict.fromkeys(n for s in skeletons for n in (*s.exported.keypoints, *s.points)))
     named = naming.name(root, file, names)
     for frame in found:
         split = placing.split_in(frame.subset) or placing.split_in(frame.name.rpartition("/")[0])
@@ -150,7 +152,10 @@ def _triples(points: Element) -> list[Triple]:
         return [(0, 0, 0)]
     flag = 1 if points.get("occluded") == "1" else 2
     pairs = (pair.split(",") for pair in points.attrib["points"].split(";"))
-    return [(float(x), float(y), flag) for x, y in pairs]
+    found = [(float(x), float(y), flag) for x, y in pairs]
+    if not all(math.isfinite(x + y) for x, y, _ in found):
+        raise ValueError(f"{points.attrib['points']!r} is no position")
+    return found
 
 
 def _box(box: Element) -> Box:

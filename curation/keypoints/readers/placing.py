@@ -107,7 +107,7 @@ def placed(vehicle: Vehicle, shape: Shape | None, stored: bool = False) -> Vehic
             for p, (x, y) in zip(points, turned, strict=True)
         )
     width, height = shape.size
-    return replace(vehicle, box=box, keypoints=tuple(_inside(p, width, height) for p in points))
+    return replace(vehicle, box=box, keypoints=tuple(inside(p, width, height) for p in points))
 
 
 def sized(vehicle: Vehicle, shape: Shape | None, said: tuple[float, float]) -> Vehicle | Reject:
@@ -155,7 +155,7 @@ def within_limit(file: Path) -> Path:
     return file
 
 
-def _inside(p: Point, width: int, height: int) -> Point:
+def inside(p: Point, width: int, height: int) -> Point:
     if p.x is None or p.y is None or (0 <= p.x <= width and 0 <= p.y <= height):
         return p
     x, y = min(max(p.x, 0), width), min(max(p.y, 0), height)
