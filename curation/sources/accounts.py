@@ -30,9 +30,14 @@ class Accounts:
 
 
 def settle(
-    workspace: Workspace, name: str, root: Folder, records: Iterable[Record], stored_boxes: bool
+    workspace: Workspace,
+    name: str,
+    root: Folder,
+    records: Iterable[Record],
+    stored_boxes: bool,
+    pictures: Path,
 ) -> Accounts:
-    """Check each vehicle's picture. A file that is no row and no metadata becomes a reject."""
+    """Check each vehicle's file in `pictures`. One in `root` that nothing claims is a reject."""
     vehicles: list[Vehicle] = []
     rejects: list[tuple[str, str]] = []
     metadata: set[str] = set()
@@ -54,13 +59,13 @@ def settle(
     claimed = {vehicle.path for vehicle in vehicles} | {path for path, _ in rejects}
     metadata_files, strays = _unclaimed(root, claimed, metadata)
     notes += _unread_folders(strays, claimed)
-    rows, unusable = _rows(name, root.path, vehicles)
+    rows, unusable = _rows(name, pictures, vehicles)
     if missing := [path for path, reason in unusable if reason == _MISSING]:
         notes.append(
             f"{len(missing):,} of the {len(vehicles):,} pictures that it lists are missing, such "
             f"as {missing[0]}. If it is half unpacked, unpack the rest and ingest it again."
         )
-    rows, unreadable = _scanned(workspace, name, root.path, rows, stored_boxes)
+    rows, unreadable = _scanned(workspace, name, pictures, rows, stored_boxes)
     if noted := int(rows["note"].notna().sum()):
         notes.append(f"{noted:,} boxes were clipped to their picture or dropped; see `note`.")
 

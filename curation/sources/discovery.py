@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from curation.sources import folders
-from curation.sources.kinds import DATASETS, FOLDERS
+from curation.sources.kinds import DATASETS, FOLDERS, VIDEOS
 from curation.sources.listing import Folder
 from curation.taxonomy import Taxonomy
 
@@ -30,7 +30,7 @@ def find(top: Folder, taxonomy: Taxonomy, known: dict[Path, str]) -> list[Downlo
 def force(top: Folder, kind: str, taxonomy: Taxonomy) -> Download:
     """`top` as one download of `kind`, less any folders that only wrap it."""
     below = (folder for _, folder in top.walk() if DATASETS[kind].recognises(folder))
-    root = next(below, None) if kind in DATASETS else None
+    root = next(below, None) if kind in DATASETS else top if kind in VIDEOS else None
     if root is None:
         root = top
         while len(root.picture_folders) == 1 and not folders.class_folders(root, taxonomy):
@@ -40,6 +40,9 @@ def force(top: Folder, kind: str, taxonomy: Taxonomy) -> Download:
 
 def _search(folder: Folder, taxonomy: Taxonomy, known: dict[Path, str]) -> list[tuple[str, Folder]]:
     kind = known.get(folder.path) or _dataset(folder)
+    if videos := _videos(folder, kind, known):
+        beside = (inner for name, inner in folder.folders.items() if name not in videos[1].folders)
+        return [videos, *(found for inner in beside for found in _search(inner, taxonomy, known))]
     if kind in DATASETS:
         # It may have been unpacked again, further in.
         below = (inner for _, inner in folder.walk() if DATASETS[kind].recognises(inner))
@@ -68,12 +71,26 @@ def _search(folder: Folder, taxonomy: Taxonomy, known: dict[Path, str]) -> list[
     return found
 
 
+def _videos(folder: Folder, kind: str | None, known: dict[Path, str]) -> tuple[str, Folder] | None:
+    """The videos in `folder`, less those that are a source already and must keep their ids."""
+    if kind is not None and kind not in VIDEOS:
+        return None
+    if folder.folders:
+        taken = {path for root in known for path in (root, *root.parents)}
+        free = {name: inner for name, inner in folder.folders.items() if inner.path not in taken}
+        folder = replace(folder, folders=free)
+    for name in [kind] if kind else VIDEOS:
+        if claim := VIDEOS[name].claim(folder, known=name == kind):
+            return name, claim
+    return None
+
+
 def _holds_dataset(folder: Folder) -> bool:
     """A split or a shelf may hold VMMRdb's class folders, but no dataset with label files."""
     if folders.split_of(folder.name) or folders.is_shelf(folder.name):
         kinds = (_dataset(inner) for _, inner in folder.walk())
         return any(kind not in (None, "vmmrdb", "frontal103") for kind in kinds)
-    return _dataset(folder) is not None
+    return _dataset(folder) is not None or _videos(folder, None, {}) is not None
 
 
 def _dataset(folder: Folder) -> str | None:

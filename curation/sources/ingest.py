@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from curation import edits, taxonomy
-from curation.sources import accounts, archives, discovery, folders, register
+from curation import taxonomy
+from curation.sources import accounts, archives, discovery, folders, register, replaced
 from curation.sources.discovery import Download
-from curation.sources.kinds import DATASETS, FOLDERS, KINDS, TABLE
+from curation.sources.kinds import DATASETS, FOLDERS, KINDS, TABLE, VIDEOS
 from curation.sources.listing import Folder, list_folder
 from curation.sources.records import Record, Vehicle
-from manifests import digests, keypoints, parquet, schema
+from curation.video import pins, step
+from curation.video.clips import is_video
+from manifests import digests, keypoints, parquet
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 from manifests.headers import Credit, SourceHeader
@@ -76,7 +77,7 @@ def ingest(
     failures = []
     with workspace.writing():
         # Sources that stay where they are come first, so that a copy cannot take their name.
-        roots = set(workspace.roots().values())
+        roots = set(workspace.downloads().values())
         for download, base in sorted(found.values(), key=lambda f: f[0].root.path not in roots):
             try:
                 chosen = register.choose_name(workspace, download, name, {s.name for s in sources})
@@ -92,7 +93,7 @@ def ingest(
 
 def changed_tables(workspace: Workspace) -> list[Path]:
     """The files of `table` sources that were changed since they were read."""
-    headers, roots = workspace.sources(), workspace.roots()
+    headers, roots = workspace.sources(), workspace.downloads()
     return [
         file
         for name, source in workspace.settings().sources.items()
@@ -102,25 +103,13 @@ def changed_tables(workspace: Workspace) -> list[Path]:
 
 
 def _known_places(workspace: Workspace) -> tuple[list[Path], list[str]]:
-    places, notes, roots = [], [], workspace.roots()
+    places, notes, roots = [], [], workspace.downloads()
     for name, source in workspace.settings().sources.items():
         if roots[name].is_dir() or not workspace.source_file(name).exists():
-            places.append(workspace.source_root(name) / (source.table or ""))
+            places.append(workspace.download(name) / (source.table or ""))
         else:
             notes.append(f"{roots[name]} is not there, so {name} stays as it was last read.")
     return places, notes
-
-
-def _withdraw_edits_to_replaced(workspace: Workspace, name: str, rows: pa.Table) -> None:
-    """A new picture under an old file name must not take over the old one's edits."""
-    if not (workspace.edits_file.exists() and _stored_header(workspace, name)):
-        return
-    old = parquet.read(workspace.source_file(name), schema.SOURCE, ["id", "digest"])
-    now = rows["digest"].take(pc.index_in(old["id"], rows["id"]))
-    replaced = set(old["id"].filter(pc.not_equal(old["digest"], now)).to_pylist())
-    if count := edits.withdraw(workspace, replaced, "the picture was replaced"):
-        message = "%d edited pictures of %s were replaced. %s now ends by withdrawing their edits."
-        log.warning(message, count, name, workspace.edits_file)
 
 
 def _look(
@@ -135,7 +124,9 @@ def _look(
             raise MotorpoolError(archives.still_packed(path))
         if kind == TABLE or (not kind and path.suffix.lower() in (".csv", ".tsv", ".parquet")):
             return [Download(TABLE, Folder(path.parent), path.stem, path.name)], []
-        raise MotorpoolError(f"{path} is a file. Name a folder, or a CSV or Parquet table.")
+        wanted = "the folder with it and its tracks" if is_video(path.name) else None
+        wanted = wanted or "a folder, or a CSV or Parquet table"
+        raise MotorpoolError(f"{path} is a file. Name {wanted}.")
     if kind == TABLE:
         raise MotorpoolError(f"{path} is a folder. Name the table's CSV or Parquet file.")
     if path.resolve() == workspace.root:
@@ -148,7 +139,7 @@ def _look(
         settings = workspace.settings().sources
         known = {
             root: settings[name].kind
-            for name, root in workspace.roots().items()
+            for name, root in workspace.downloads().items()
             if settings[name].kind != TABLE
         }
         downloads = discovery.find(top, names, known)
@@ -167,6 +158,8 @@ def _passed_over(top: Folder, downloads: list[Download]) -> Iterator[str]:
         if folder.path not in read:
             if folder.pictures:
                 yield f"{folder.path} has {len(folder.pictures):,} pictures in no download."
+            if videos := list(filter(is_video, folder.files)):
+                yield f"{folder.path} has videos with no MOT tracks, such as {videos[0]}."
             for name, reason in folder.unlisted.items():
                 yield f"{folder.path / name} was passed over: {reason}."
 
@@ -174,7 +167,8 @@ def _passed_over(top: Folder, downloads: list[Download]) -> Iterator[str]:
 def _read(workspace: Workspace, name: str, download: Download) -> Source:
     root = download.root
     files = [prefix + file for prefix, folder in root.walk() for file in folder.files]
-    stored_boxes, table_digest = False, None
+    stored_boxes, table_digest, pictures, cut = False, None, root.path, None
+    header = _stored_header(workspace, name)
     records: Iterable[Record]
     if download.table:
         from curation.sources import table
@@ -182,6 +176,11 @@ def _read(workspace: Workspace, name: str, download: Download) -> Source:
         table_digest = digests.of_files([root.path / download.table])
         records, credit = list(table.read_file(root.path / download.table)), table.CREDIT
         files = [download.table, *(r.path for r in records if isinstance(r, Vehicle))]
+    elif download.kind in VIDEOS:
+        layout, pictures = VIDEOS[download.kind], workspace.crops(name)
+        labelled = pins.of_source(workspace, name, was_read=header is not None)
+        records, credit = step.mine(root.path, layout.read(root), pictures, labelled), layout.CREDIT
+        cut = digests.of_values(sorted(map(repr, records)))
     elif download.kind == FOLDERS:  # Without the user's aliases, which must not shape raw labels.
         records, credit = folders.read(root, taxonomy.load(None)), folders.CREDIT
     else:
@@ -192,20 +191,23 @@ def _read(workspace: Workspace, name: str, download: Download) -> Source:
         _code(),
         download.kind,
         table_digest,
+        cut,
         root.name,
         files,
         list(_stamps(root.path, files)),
     )
-    header = _stored_header(workspace, name)
     up_to_date = header is not None and header.inputs == inputs
     if header is None or not up_to_date:
         log.info("Reading %s from %s", name, root.path)
-        settled = accounts.settle(workspace, name, root, records, stored_boxes)
+        settled = accounts.settle(workspace, name, root, records, stored_boxes, pictures)
         if not len(settled.rows):
             first = [f"{r['path']}: {r['reason']}" for r in settled.rejects[:3].to_pylist()]
+            lacks = "video with a tracked vehicle" if download.kind in VIDEOS else "picture"
             raise MotorpoolError(
-                "\n".join([f"{root.path} has no readable picture.", *first, *settled.notes])
+                "\n".join([f"{root.path} has no readable {lacks}.", *first, *settled.notes])
             )
+        if header:
+            replaced.withdraw_edits(workspace, name, settled.rows)
         official = pc.list_flatten(settled.rows["official"]).flatten()[0].unique()
         header = SourceHeader(
             name=name,
@@ -221,7 +223,6 @@ def _read(workspace: Workspace, name: str, download: Download) -> Source:
             table_digest=table_digest,
             keypoint_schema=settled.keypoint_schema,
         )
-        _withdraw_edits_to_replaced(workspace, name, settled.rows)
         parquet.write(workspace.rejects_file(name), settled.rejects)
         parquet.write(workspace.source_file(name), settled.rows, header)
     counts = header.rows, header.rejects, header.metadata_files

@@ -7,6 +7,8 @@ from curation.keypoints import readers
 from curation.sources import boxcars116k, compcars, compcars_sv, frontal103, stanford_cars, vmmrdb
 from curation.sources.listing import Folder
 from curation.sources.records import Record
+from curation.video import mot, prevention
+from curation.video.clips import Clip
 from manifests.headers import Credit
 
 
@@ -20,6 +22,20 @@ class Reader(Protocol):
 
     def read(self, root: Folder) -> Iterator[Record]: ...
 
+
+class Videos(Protocol):
+    CREDIT: Credit
+
+    def claim(self, folder: Folder, known: bool) -> Folder | None:
+        """The part of `folder` that is such a download. The rest may hold others.
+
+        None if there is no such part, unless the folder is `known` to be a source of this kind.
+        """
+
+    def read(self, root: Folder) -> Iterator[Clip | Record]: ...
+
+
+VIDEOS: dict[str, Videos] = {"prevention": prevention, "mot": mot}
 
 DATASETS: dict[str, Reader] = {
     **readers.KINDS,
@@ -35,6 +51,6 @@ DATASETS: dict[str, Reader] = {
 FOLDERS = "folders"
 TABLE = "table"
 
-KINDS = (*DATASETS, FOLDERS, TABLE)
-PUBLISHED = frozenset(DATASETS) - set(readers.FORMATS)
+KINDS = (*DATASETS, *VIDEOS, FOLDERS, TABLE)
+PUBLISHED = {*DATASETS, "prevention"} - set(readers.FORMATS)
 """The kinds that are one dataset, and give a source its name."""

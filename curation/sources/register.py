@@ -6,7 +6,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from curation.sources.discovery import Download
-from curation.sources.kinds import PUBLISHED
+from curation.sources.kinds import PUBLISHED, VIDEOS
+from curation.video import step
+from curation.video.clips import Clip
 from manifests import digests
 from manifests.documents import read_text
 from manifests.errors import MotorpoolError
@@ -24,7 +26,7 @@ def choose_name(
 
     A name never passes to other pictures, since edits are made to the rows of a name.
     """
-    settings, roots = workspace.settings(), workspace.roots()
+    settings, roots = workspace.settings(), workspace.downloads()
     if asked is not None and (not re.fullmatch(NAME_PATTERN, asked) or _RESERVED.fullmatch(asked)):
         raise MotorpoolError(
             f"A source cannot be called {asked!r}. Use up to 80 letters, digits, '_' and '-', "
@@ -55,7 +57,7 @@ def choose_name(
 
 def record(workspace: Workspace, name: str, download: Download, downloads: Path) -> None:
     """Store the source's place, relative to `downloads` if that holds most of the sources."""
-    settings, roots = workspace.settings(), workspace.roots()
+    settings, roots = workspace.settings(), workspace.downloads()
     if roots.get(name) == download.root.path and settings.sources[name].kind == download.kind:
         return
     import tomlkit  # Keeps the user's comments.
@@ -86,7 +88,9 @@ def _holds(workspace: Workspace, name: str, download: Download) -> bool:
     if workspace.settings().sources[name].table != download.table:
         return False
     if not workspace.source_file(name).exists():
-        return not workspace.roots()[name].exists() and name in _wishes(download)
+        return not workspace.downloads()[name].exists() and name in _wishes(download)
+    if (kind := workspace.settings().sources[name].kind) in VIDEOS:
+        return kind == download.kind and _has_the_clips(workspace, name, download)
     sample = workspace.vehicles(["path", "digest"], [name]).head(_SAMPLE)  # Ids are hashes.
     paths = [download.root.path / path for path in sample["path"]]
     same = sum(
@@ -94,3 +98,13 @@ def _holds(workspace: Workspace, name: str, download: Download) -> bool:
         for path, digest in zip(paths, sample["digest"], strict=True)
     )
     return same > len(sample) / 2
+
+
+def _has_the_clips(workspace: Workspace, name: str, download: Download) -> bool:
+    """Whether most of the videos that a source was cut from are in `download`."""
+    clips = [each for each in VIDEOS[download.kind].read(download.root) if isinstance(each, Clip)]
+    found = {clip.name: download.root.path / clip.video for clip in clips}
+    paths = workspace.vehicles(["path"], [name])["path"]
+    known = {path.rpartition("/")[0] for path in paths}
+    same = sum(step.was_cut_from(workspace.crops(name) / n, found[n]) for n in known & set(found))
+    return same > len(known) / 2

@@ -81,6 +81,16 @@ def draw(
     return Drawing(scene.image.reduce(_FINE), box, camera.view, keypoints(model, camera), camera)
 
 
+def cutout(model: Model, seed: int, azimuth: float, width: int) -> Image.Image:
+    """The car alone, on nothing, `width` pixels across and cut to its box."""
+    rng, points = np.random.default_rng(seed), _mesh(model).points
+    camera = Camera(azimuth, distance=10, height=model.shape.belt + rng.uniform(0.7, 1.2))
+    camera = camera.framing(points, (width, 2 * width), 1, np.zeros(2))
+    image = Image.new("RGBA", (width * _FINE, 2 * width * _FINE))
+    _paint_car(ImageDraw.Draw(image), model, camera, rng)
+    return image.crop(image.getbbox()).reduce(_FINE)
+
+
 def keypoints(model: Model, camera: Camera) -> tuple[Keypoint, ...]:
     built, eye = car.build(model), camera.eye
     positions = np.array([landmark.position for landmark in built.landmarks])

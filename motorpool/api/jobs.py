@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.report import page
@@ -12,7 +11,6 @@ from benchmarks.studies import study as studies
 from curation import duplicates
 from curation.recipes import build as builds
 from curation.sources import ingest as ingests
-from manifests.progress import log
 from manifests.workspace import Workspace
 from motorpool.api.opening import Place, pulled
 from motorpool.overview import Status, overview
@@ -44,17 +42,12 @@ def run(
 
 def demo(folder: Place = "demo", **model: Any) -> Job:
     """Draw synthetic cars into `folder`/downloads, and `run` them in `folder`/workspace."""
-    from curation import synthetic
+    from curation.synthetic import demo as drawn
 
-    downloads = Path(folder) / "downloads"
-    if not downloads.exists():
-        log.info("Drawing synthetic cars in %s", downloads)
-        downloads.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder) as draft:  # So that a stopped drawing is not used.
-            synthetic.write_downloads(Path(draft) / "downloads", per_model=30)
-            (Path(draft) / "downloads").rename(downloads)
+    downloads, workspace = Path(folder) / "downloads", Path(folder) / "workspace"
+    drawn.prepare(downloads, pulled(workspace, create=True))
     model.setdefault("backbone", "resnet18.a1_in1k")  # Small, and it makes mistakes to look at.
-    return run(downloads, workspace=Path(folder) / "workspace", **model)
+    return run(downloads, workspace=workspace, **model)
 
 
 def status(*, workspace: Place | None = None) -> Status:

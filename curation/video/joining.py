@@ -1,0 +1,93 @@
+"""Which tracks of a clip are one vehicle, which the tracker lost and found or boxed twice.
+
+Joining two vehicles costs a test set one row, while parting one leaks it. So this leans to joining.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from curation.video.choosing import SAME, overlap, pairs
+from curation.video.tracks import Boxes
+
+GAP_SECONDS = 3
+_RESUMES = 0.4
+"""The least overlap between where a lost track should be and where a new one starts."""
+_STEADY = 5
+"""The boxes over which a track's last speed is measured."""
+_HUE, _LIGHT = 0.1, 2.0
+"""How far each primary's share of a car's colour, and its brightness, may change on the way."""
+
+
+def vehicles(
+    boxes: Boxes, tracks: dict[int, np.ndarray], colours: dict[int, np.ndarray], rate: float
+) -> dict[int, int]:
+    """For each track, the earliest track of its vehicle. `tracks` has each one's rows in order."""
+    joined = DisjointSet(tracks)
+    resumed = _resumed(boxes, tracks, colours, round(GAP_SECONDS * rate))
+    for a, b in (*_doubled(boxes, tracks), *resumed, *_signed(boxes, tracks)):
+        joined.merge(a, b)
+    earliest = {}
+    for members in joined.subsets():
+        first = min(members, key=lambda track: (boxes.frame[tracks[track][0]], boxes.names[track]))
+        earliest |= dict.fromkeys(members, first)
+    return earliest
+
+
+def _doubled(boxes: Boxes, tracks: dict[int, np.ndarray]) -> Iterator[Sequence[int]]:
+    """Tracks whose boxes agree in most of the frames that have both, as passing cars' do not."""
+    agreed: Counter[tuple[int, ...]] = Counter()
+    for a, b in pairs(boxes):
+        same = overlap(boxes.corners[a], boxes.corners[b]) >= SAME
+        both = np.sort([boxes.track[a[same]], boxes.track[b[same]]], axis=0)
+        agreed.update(map(tuple, both.T.tolist()))
+    for pair, count in agreed.items():
+        if all(track in tracks for track in pair):
+            together = np.intersect1d(*(boxes.frame[tracks[track]] for track in pair))
+            if count > len(together) / 2:
+                yield pair
+
+
+def _resumed(
+    boxes: Boxes, tracks: dict[int, np.ndarray], colours: dict[int, np.ndarray], gap: int
+) -> Iterator[Sequence[int]]:
+    """Tracks that start where another stopped or was heading. Each has one such heir at most."""
+    starting = sorted(tracks, key=lambda track: boxes.frame[tracks[track][0]])
+    firsts = np.array([tracks[track][0] for track in starting], int)
+    starts, corners = boxes.frame[firsts], boxes.corners[firsts]
+    matches = []
+    for track, rows in tracks.items():
+        before, last = rows[-_STEADY:][0], rows[-1]
+        end, box = boxes.frame[last], boxes.corners[last]
+        low, high = starts.searchsorted([end + 1, end + gap + 1]).tolist()
+        if low == high:
+            continue
+        speed = (box - boxes.corners[before]) / max(end - boxes.frame[before], 1)
+        waits, later = starts[low:high] - end, corners[low:high]
+        fit = np.maximum(overlap(box, later), overlap(box + waits[:, None] * speed, later))
+        for at in np.flatnonzero(fit >= _RESUMES).tolist():
+            matches.append((waits[at] / gap / 2 - fit[at], track, starting[low + at]))
+    ended, begun = set(), set()
+    for _, track, heir in sorted(matches):
+        if track not in ended and heir not in begun and _alike(colours[track], colours[heir]):
+            ended.add(track)
+            begun.add(heir)
+            yield track, heir
+
+
+def _alike(a: np.ndarray, b: np.ndarray) -> bool:
+    a, b = a + 30, b + 30  # Dark paint has no hue to speak of.
+    light = a.sum() / b.sum()
+    return bool(1 / _LIGHT < light < _LIGHT and abs(a / a.sum() - b / b.sum()).max() < _HUE)
+
+
+def _signed(boxes: Boxes, tracks: dict[int, np.ndarray]) -> Iterator[Sequence[int]]:
+    """An id and its negative, unless a frame has both."""
+    by_name = {boxes.names[track]: track for track in tracks}
+    for name, track in by_name.items():
+        if "-" in name and (other := by_name.get(name.replace("-", ""))) is not None:
+            together = np.intersect1d(boxes.frame[tracks[track]], boxes.frame[tracks[other]])
+            if not len(together):
+                yield track, other
