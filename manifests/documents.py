@@ -29,9 +29,9 @@ D = TypeVar("D", bound=BaseModel)
 
 
 def did_you_mean(word: str, choices: list[str]) -> str:
-    close = difflib.get_close_matches(word.lower(), choices, n=1)
-    if close:
-        return f"Did you mean {close[0]!r}?"
+    folded = {choice.lower(): choice for choice in choices}
+    if close := difflib.get_close_matches(word.lower(), folded, n=1):
+        return f"Did you mean {folded[close[0]]!r}?"
     return f"Choose from: {', '.join(choices)}." if choices else "There are none yet."
 
 

@@ -7,11 +7,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from curation.edits import labelling
 from curation.recipes import splits
 from curation.recipes.pool import Pool
 from curation.recipes.recipe import Filter, Recipe, never_trained
 from manifests.errors import MotorpoolError
-from manifests.headers import PublishedCount
+from manifests.headers import Labelling, PublishedCount
 from manifests.schema import CONFLICT, LEVEL_NAMES, UNKNOWN, Level
 
 DISPUTED = "disputed"
@@ -24,6 +25,9 @@ class Selection:
     """Every row of the recipe's sources, with `label`, `split` and, if left out, `reason`."""
     partial: tuple[str, ...] = ()
     counts: tuple[PublishedCount, ...] = ()
+    labelling: Labelling | None = None
+    suggestions: int = 0
+    """Rows kept whose class a person took from a model."""
 
 
 class Sieve:
@@ -89,7 +93,11 @@ def select(name: str, recipe: Recipe, pool: Pool) -> Selection:
         sieve.drop(lesser, "another track of the vehicle is kept")
     _choose_classes(sieve, rows, classes, test_only, recipe, pool.seed)
     rows = rows.assign(label=labels, split=split, reason=sieve.column())
-    return Selection(with_edit_columns(rows, recipe.level))
+    return Selection(
+        with_edit_columns(rows, recipe.level),
+        labelling=labelling.summary(pool.verdicts, rows, recipe.agreement),
+        suggestions=int(rows["suggested"].to_numpy()[sieve.kept].sum()),
+    )
 
 
 def with_edit_columns(rows: pd.DataFrame, level: Level = "keypoints") -> pd.DataFrame:
