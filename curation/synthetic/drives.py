@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
@@ -73,8 +74,12 @@ def write_drive(
     passers: list[Passer] | None = None,
     size: tuple[int, int] = (1280, 400),
     x264: dict[str, str] | None = None,
+    noise: int = 0,
 ) -> list[Passer]:
-    """Film `passers`, by default ten for each camera. `x264` has the encoder's options."""
+    """Film `passers`, by default ten for each camera.
+
+    `x264` has the encoder's options, and `noise` is the sensor's, in grey levels.
+    """
     passers = traffic(10) if passers is None else passers
     clear([folder])
     drive = folder / DRIVE
@@ -83,7 +88,7 @@ def write_drive(
     for camera in sorted({passer.camera for passer in passers}):
         lines: list[str] = []
         frames = _film([passer for passer in passers if passer.camera == camera], size, lines)
-        write_video(drive / f"video_{camera}.mp4", frames, x264)
+        write_video(drive / f"video_{camera}.mp4", _noisy(frames, noise), x264)
         boxes = drive / "processed_data" / f"detection_{camera}"
         boxes.mkdir(parents=True)
         (boxes / "detections_tracked.txt").write_text("".join(lines))
@@ -101,10 +106,11 @@ def write_video(
     options = {"preset": "veryfast", "crf": "20", "bf": "3", **(x264 or {})}
     with av.open(path, "w", options=muxer) as container:
         stream = container.add_stream("libx264", RATE, options)
-        stream.thread_count = 1  # The same bytes, whatever the number of cores.
+        codec: Any = stream.codec_context
+        codec.thread_count = 1  # The same bytes, whatever the number of cores.
         for number, pixels in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                codec.height, codec.width = pixels.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())
 
@@ -132,6 +138,16 @@ def _film(passers: list[Passer], size: tuple[int, int], lines: list[str]) -> Ite
                 corners = np.add((left, top, left + across, top + car.height), rng.normal(size=4))
                 lines.append(_line(frame, track, corners.clip(0, size * 2)))
         yield np.asarray(image)
+
+
+def _noisy(frames: Iterator[np.ndarray], noise: int) -> Iterator[np.ndarray]:
+    rng = np.random.default_rng(0)
+    for pixels in frames:
+        if noise:
+            specks = rng.integers(0, 2 * noise + 1, (*pixels.shape[:2], 1), np.uint8)
+            yield pixels.clip(noise, 255 - noise) - np.uint8(noise) + specks
+        else:
+            yield pixels
 
 
 def _sprite(passer: Passer, width: int) -> Image.Image:

@@ -4,15 +4,15 @@ The packets are listed first, which decodes nothing. Where their timestamps give
 index, frames that nothing wanted depends on are not decoded. Elsewhere frames are counted.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
+from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 
 _CONTAINERS = "mov,matroska,avi,mpegts"
@@ -61,7 +61,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
         raise BadVideo(f"not a video, or cut short before its index ({error.strerror})") from error
     with container:
         stream: Any = container.streams.best("video")
-        if stream is None or stream.codec_context is None or not stream.width:
+        if stream is None or stream.codec_context is None or not stream.codec_context.width:
             raise BadVideo("it has no pictures that FFmpeg can decode")
         yield container, stream
 
@@ -89,7 +89,8 @@ def survey(path: Path) -> Video:
         indexed, promised = container.format.name.startswith(_INDEXED), stream.frames
         reorders, rate = codec.has_b_frames, float(stream.average_rate or 25)
     with _opened(path) as (container, stream):
-        first = next(_decoded(stream, _packets(container, stream)), None)
+        numbered = enumerate(_packets(container, stream))
+        _, first = next(_decoded(stream.codec_context, numbered), (0, None))
     if first is None or not stamps:
         raise BadVideo("no frame of it can be decoded")
     turn = _turns(first)
@@ -139,23 +140,23 @@ def read(video: Video, wanted: Collection[int], threads: int) -> Iterator[tuple[
     wanted = {index for index in wanted if index < video.length}
     if not wanted:
         return
-    last, colours = max(wanted), VideoReformatter()
+    colours = VideoReformatter()
     with _opened(video.path) as (container, stream):
-        stream.thread_type, stream.thread_count = "AUTO", threads
-        packets = _packets(container, stream)
+        codec = stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", threads
+        packets: Iterable[tuple[int, Any]] = enumerate(_packets(container, stream))
         if video.times is not None:
-            packets = _needed(video, stream.codec_context, packets, wanted)
-        for index, frame in _numbered(video, stream, packets):
-            if index in wanted:
-                pixels = colours.reformat(frame, format="rgb24", threads=1).to_ndarray()
-                pixels = np.rot90(pixels, _turns(frame))
-                if pixels.shape[1::-1] == video.size:
-                    yield index, pixels
-            if index >= last:
-                return
+            packets = _needed(video, codec, packets, wanted)
+        for index, frame in _sound(video, _decoded(codec, packets), wanted):
+            pixels = colours.reformat(frame, format="rgb24", threads=1).to_ndarray()
+            pixels = np.rot90(pixels, _turns(frame))
+            if pixels.shape[1::-1] == video.size:
+                yield index, pixels
 
 
-def _needed(video: Video, codec: Any, packets: Iterator[Any], wanted: set[int]) -> Iterator[Any]:
+def _needed(
+    video: Video, codec: Any, packets: Iterable[tuple[int, Any]], wanted: set[int]
+) -> Iterator[tuple[int, Any]]:
     """The packets from each restart up to the last wanted one that follows it."""
     places = video.packets[sorted(wanted)]
     needed = np.zeros(places.max() + 1, bool)
@@ -163,28 +164,52 @@ def _needed(video: Video, codec: Any, packets: Iterator[Any], wanted: set[int]) 
     for start, place in zip(starts.tolist(), places.tolist(), strict=True):
         needed[start : place + 1] = True
     own = set(places.tolist())
-    for (place, is_needed), packet in zip(enumerate(needed.tolist()), packets, strict=False):
+    for is_needed, (place, packet) in zip(needed.tolist(), packets, strict=False):
         if is_needed:
             if codec.name == "h264":
                 codec.skip_frame = "DEFAULT" if place in own else "NONREF"
-            yield packet
+            yield place, packet
 
 
-def _decoded(stream: Any, packets: Iterator[Any]) -> Iterator[Any]:
-    """The frames, and None wherever a packet could not be decoded."""
-    for packet in chain(packets, [None]):
-        try:
-            yield from stream.codec_context.decode(packet)
-        except av.FFmpegError:
-            yield None
+def _decoded(codec: Any, packets: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    """The frames, and None for each failure, with the place of the last packet sent by then."""
+    place = 0
+    for place, packet in packets:
+        yield from ((place, frame) for frame in _frames_of(codec, packet))
+    yield from ((place, frame) for frame in _frames_of(codec, None))
 
 
-def _numbered(video: Video, stream: Any, packets: Iterator[Any]) -> Iterator[tuple[int, Any]]:
-    """Damage spreads until the next key frame, and puts an end to counting."""
-    damaged = False
-    for count, frame in enumerate(_decoded(stream, packets)):
-        if frame is None and video.times is None:
+def _frames_of(codec: Any, packet: Any) -> list[Any]:
+    try:
+        return codec.decode(packet)
+    except av.FFmpegError:
+        return [None]
+
+
+def _sound(
+    video: Video, decoded: Iterator[tuple[int, Any]], wanted: set[int]
+) -> Iterator[tuple[int, Any]]:
+    """The wanted frames that no damage reaches. It spreads until the next key frame.
+
+    A B-frame leans on one that is shown after it, and so is held until that has come out whole.
+    """
+    held: list[tuple[int, Any]] = []
+    damaged, failed_at, last = False, -1, max(wanted)
+    for count, (place, frame) in enumerate(decoded):
+        if frame is None:
+            if video.times is None:  # Counting cannot go on.
+                return
+            held, damaged, failed_at = [], True, place
+            continue
+        index = count if video.times is None else int(video.times.searchsorted(frame.pts))
+        if frame.is_corrupt:
+            held, damaged = [], True
+        elif frame.key_frame and index < video.length and video.packets[index] > failed_at:
+            damaged = False
+        if index in wanted and not damaged:
+            held.append((index, frame))
+        while held and (frame.pict_type != PictureType.B or held[0][0] + _REORDER < index):
+            yield held.pop(0)
+        if index >= last and not held:
             return
-        damaged = frame is None or frame.is_corrupt or (damaged and not frame.key_frame)
-        if not damaged:
-            yield count if video.times is None else int(video.times.searchsorted(frame.pts)), frame
+    yield from held

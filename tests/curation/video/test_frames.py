@@ -92,7 +92,7 @@ def test_a_video_cut_anywhere_never_gives_a_later_frame_for_a_lost_one(tmp_path,
         assert list(found) == list(found.values())
 
 
-@pytest.mark.parametrize("packet_number", [25, 29, 30])
+@pytest.mark.parametrize("packet_number", [24, 25, 26, 29, 30, 41])
 def test_damage_costs_the_frames_up_to_the_next_key_frame_and_shifts_none(tmp_path, packet_number):
     data = bytearray(film(tmp_path / "a.mp4").read_bytes())
     with av.open(tmp_path / "a.mp4") as container:

@@ -104,7 +104,7 @@ def test_another_video_under_the_same_name_does_not_inherit_labels(tmp_path, lab
 
 def test_the_same_video_encoded_again_keeps_them(tmp_path, labelled):
     folder, before = labelled
-    film(folder / "video_camera1.mp4", params="crf=26")
+    film(folder / "video_camera1.mp4", params="qp=30")
     after = Mined(tmp_path)
     assert after.rows["1"].digest != before.rows["1"].digest
     assert len(edits.holding(after.workspace)) == 1
