@@ -3,6 +3,9 @@
 A window's 63 lowest cosine frequencies are evened out and projected onto fixed directions; the
 signs are its code. Every product is of whole numbers that float32 holds exactly, so the codes do
 not depend on the order in which a BLAS adds.
+
+A sticker changes every frequency. So a whole thumbnail also has a code with one bit for each cell
+of a grid, which survives a sticker but not a crop.
 """
 
 import hashlib
@@ -17,6 +20,8 @@ _FREQUENCIES = 8
 _GRID = SIDE // 2
 _REACH = 14  # Pixels: the surroundings that a pixel is compared with.
 _STRONG = 14  # Grey levels. More contrast counts for little, so a logo cannot take over the code.
+_CELLS = 16  # Each way.
+_FAINT = 16  # A quarter of a grey level, so that the noise on a plain ground sets few bits.
 
 # Where a crop may start and end along one side, in percent.
 _SPANS = [(0, 100), (0, 90), (5, 95), (10, 100), (0, 80), (10, 90), (20, 100)]
@@ -88,6 +93,17 @@ def of_wholes(grey: np.ndarray) -> np.ndarray:
     """For each thumbnail, the codes of the whole of it and of its mirror image."""
     small = _contrast(grey)
     return _codes(_spectra(np.stack([small, small[..., ::-1]], 1), 1).reshape(len(grey), 2, -1))
+
+
+def of_cells(grey: np.ndarray) -> np.ndarray:
+    """Like `of_wholes`, but each bit says whether one cell is lighter than the four beside it."""
+    step = SIDE // _CELLS
+    rows = grey.reshape(-1, _CELLS, step, SIDE).sum(2, dtype=np.int16)
+    cells = np.add.reduce([rows[..., at::step] for at in range(step)], dtype=np.int16)
+    wide = np.pad(cells, ((0, 0), (1, 1), (1, 1)), "reflect")
+    beside = wide[:, :-2, 1:-1] + wide[:, 2:, 1:-1] + wide[:, 1:-1, :-2] + wide[:, 1:-1, 2:]
+    lighter = 4 * cells - beside > _FAINT
+    return np.packbits(np.stack([lighter, lighter[..., ::-1]], 1)).view("<u8").reshape(-1, 2, WORDS)
 
 
 def of_windows(grey: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ LARGEST_CROWD = 60
 """More pictures than this that differ in one spot share a backdrop, and not a car."""
 _MOST_MARKED = 12  # In a larger crowd, what looks like lettering may be a vehicle.
 _FEW = 4
+_LEAST_IN_TRAFFIC = 0.99  # A shared backdrop lifts the score of two like cars.
 
 
 def matches(prints: Fingerprints, searched: np.ndarray) -> pd.DataFrame:
@@ -76,6 +77,7 @@ def _believed(pairs: pd.DataFrame, seen: pd.DataFrame, count: int) -> pd.DataFra
     marked = ~scenery & (change <= Change.MARK) & (close_crowd <= _MOST_MARKED)
     lettered = (change == Change.MARK) & ~among_patches & (crowd <= _MOST_MARKED)
     doubtful = (change <= Change.MARK) & ~sure & ~lettered
+    doubtful |= (change <= Change.MARK) & traffic & (pairs["score"].to_numpy() < _LEAST_IN_TRAFFIC)
     return pairs.assign(change=np.where(doubtful, Change.PATCH, change))[sure | small | marked]
 
 

@@ -15,11 +15,25 @@ from curation.duplicates.cores import compiled, in_batches
 
 ORDERS = 16
 NEIGHBOURS = 128
-MOST_BITS = 64
-"""A candidate's code differs from the window's in at most this many of the 256."""
 MOST_CANDIDATES = 7
 _BATCH = 2048
 _CODES_AT_ONCE = 16  # Few enough for their products to stay in the processor's cache.
+
+
+@dataclass(frozen=True)
+class _Code:
+    of_wholes: Callable[[np.ndarray], np.ndarray]
+    of_windows: Callable[[np.ndarray], np.ndarray]
+    windows: int
+    """How many of `codes.WINDOWS` it has. The first is the whole thumbnail."""
+    most_bits: int
+    """A candidate's code differs from the window's in at most this many of the 256."""
+
+
+_CODES = (
+    _Code(codes.of_wholes, codes.of_windows, len(codes.WINDOWS), 64),
+    _Code(codes.of_cells, lambda grey: codes.of_cells(grey)[:, 0], 1, 44),
+)
 
 
 @dataclass(frozen=True)
@@ -50,12 +64,16 @@ class _Order:
 
 def candidates(grey: np.ndarray, picture: np.ndarray, among: np.ndarray) -> Candidates:
     """Search the thumbnails numbered in `among`. Those of one `picture` are never paired."""
-    found = _search(grey, picture, among) if len(among) else [np.empty((4, 0), np.int32)]
+    found = [np.empty((4, 0), np.int32)]
+    for code in _CODES if len(among) else ():
+        found += _search(code, grey, picture, among)
     whole, window, entry, _ = _once_each(np.hstack(found))
     return Candidates(among[whole], among[entry // 2], window, entry % 2 == 1)
 
 
-def _search(grey: np.ndarray, picture: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
+def _search(
+    code: _Code, grey: np.ndarray, picture: np.ndarray, among: np.ndarray
+) -> list[np.ndarray]:
     """`_best_few` for each batch. The index is large, and lives no longer than this call."""
 
     def encode(function: Callable[[np.ndarray], np.ndarray], chosen: np.ndarray) -> np.ndarray:
@@ -64,18 +82,18 @@ def _search(grey: np.ndarray, picture: np.ndarray, among: np.ndarray) -> list[np
         return np.concatenate(coded).reshape(-1, codes.WORDS)
 
     def search(batch: slice) -> np.ndarray:
-        windows = encode(codes.of_windows, among[batch])
-        owners = picture[among[batch]].astype(np.int32).repeat(len(codes.WINDOWS))
-        nearest = np.full(len(windows), (MOST_BITS + 1) << 32)
+        windows = encode(code.of_windows, among[batch])
+        owners = picture[among[batch]].astype(np.int32).repeat(code.windows)
+        nearest = np.full(len(windows), (code.most_bits + 1) << 32)
         for number, order in enumerate(orders):
             keys, queue = _sorted(windows, number)
             found = np.empty(len(queue), np.int64)
             asked = (keys, windows.take(queue, axis=0), owners.take(queue))
             _look(*asked, order.keys, order.words, order.pictures, order.entries, found)
             np.minimum.at(nearest, queue, found)
-        return _best_few(nearest, batch.start)
+        return _best_few(code, nearest, batch.start)
 
-    wholes = encode(codes.of_wholes, among)
+    wholes = encode(code.of_wholes, among)
     orders = [_order(wholes, picture[among].repeat(2), number) for number in range(ORDERS)]
     return list(in_batches(search, len(among), _BATCH, "Searching", "thumbnail"))
 
@@ -135,10 +153,10 @@ def _look(
         nearest[window] = best
 
 
-def _best_few(nearest: np.ndarray, first: int) -> np.ndarray:
+def _best_few(code: _Code, nearest: np.ndarray, first: int) -> np.ndarray:
     """Rows of thumbnail, window, entry and distance: each thumbnail's closest few entries."""
-    hits = np.flatnonzero(nearest >> 32 <= MOST_BITS)
-    thumbnail, window = np.divmod(hits, len(codes.WINDOWS))
+    hits = np.flatnonzero(nearest >> 32 <= code.most_bits)
+    thumbnail, window = np.divmod(hits, code.windows)
     found = np.stack([thumbnail + first, window, nearest[hits] & 0xFFFFFFFF, nearest[hits] >> 32])
     found = found[:, np.argsort(thumbnail << 9 | found[3], stable=True)]
     found = found[:, np.sort(np.unique(found[0] << 32 | found[2], return_index=True)[1])]

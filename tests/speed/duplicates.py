@@ -98,7 +98,10 @@ def quality(options: argparse.Namespace, scratch: Path) -> None:
             planted = plant(SHARED, SAMPLES, folder / "planted" / "ford_focus", seed, per_kind)
             planted = [each.moved(SAMPLES, folder) for each in planted]
             for name in options.finders:
-                pairs = planting.pairs_of(run_finder(name, folder)[0])
+                # In this process, one run of motorpool gives both its groups and its copies.
+                ours = name.startswith("motorpool")
+                found = FINDERS[name](folder) if ours else run_finder(name, folder)[0]
+                pairs = planting.pairs_of(found)
                 others = planting.unplanted(pairs, planted)
                 (scratch / f"unplanted-{folder.name}-{name}.json").write_text(json.dumps(others))
                 shares = {
@@ -153,7 +156,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--finders", nargs="+", choices=FINDERS, default=list(FINDERS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[21, 22, 23])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[31, 32, 33])
     parser.add_argument("--pictures", type=int, default=100_000)
     parser.add_argument("--keep", type=Path, help="a folder for the pictures and unplanted pairs")
     options = parser.parse_args()

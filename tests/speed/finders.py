@@ -7,7 +7,7 @@ import json
 import os
 import sys
 import tempfile
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from tests.speed.mosaics import pictures_in
@@ -15,7 +15,8 @@ from tests.speed.mosaics import pictures_in
 IMAGEHASH_BITS = 10
 
 
-def motorpool(folder: Path, column: str = "group") -> list[list[str]]:
+@lru_cache(1)
+def _duplicates(folder: Path):
     from curation.duplicates import dedupe
     from curation.sources.ingest import ingest
     from manifests.workspace import Workspace
@@ -27,7 +28,11 @@ def motorpool(folder: Path, column: str = "group") -> list[list[str]]:
         roots = workspace.roots()
         rows = workspace.duplicates().merge(workspace.vehicles(["id", "source", "path"]))
     rows["file"] = [str(roots[s] / p) for s, p in zip(rows["source"], rows["path"], strict=True)]
-    return [list(files) for _, files in rows.groupby(column)["file"]]
+    return rows
+
+
+def motorpool(folder: Path, column: str = "group") -> list[list[str]]:
+    return [list(files) for _, files in _duplicates(folder).groupby(column)["file"]]
 
 
 def cleanvision(folder: Path) -> list[list[str]]:

@@ -89,6 +89,7 @@ OTHER_EDITS: dict[str, Edit] = {
     "WebP": webp,
     "plate hidden": lambda p, rng: patch(p, rng, (rng.uniform(0.2, 0.8), 0.7), (0.2, 0.09)),
     "corner logo": lambda p, rng: patch(p, rng, rng.choices((0.1, 0.9), k=2), (0.2, 0.2)),
+    "sticker": lambda p, rng: patch(p, rng, [rng.uniform(0.15, 0.85) for _ in "xy"], (0.28, 0.25)),
     "caption": caption,
     "tiled text": tiled_text,
 }

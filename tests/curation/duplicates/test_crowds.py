@@ -3,10 +3,11 @@
 import random
 
 import pytest
-from PIL import ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from curation.duplicates.matching import LARGEST_CROWD
 from tests.curation.duplicates.test_edited_copies import before_a_camera, ground, watermarked
+from tests.speed.mosaics import pictures_in
 
 
 def covered(picture, left, top, width, height, colour="gold"):
@@ -54,8 +55,19 @@ def test_a_large_sticker_leaves_a_lone_pair_in_one_group(lot):
             f"{seed}s", covered(lot.car(seed), rng.randint(10, 220), rng.randint(10, 170), 90, 60)
         )
     lot.dedupe()
-    assert lot.sets("group") <= {f"{seed} {seed}s" for seed in range(20)}
-    assert len(lot.sets("group")) >= 18
+    assert lot.sets("group") == {f"{seed} {seed}s" for seed in range(20)}
+
+
+def test_a_white_or_black_sticker_leaves_real_photographs_with_their_copies(lot, shared):
+    rng = random.Random(0)
+    for n, path in enumerate(rng.sample(pictures_in(shared / "data/downloads/vmmrdb"), 60)):
+        picture = Image.open(path).convert("RGB").resize((320, 240))
+        at, colour = (rng.randint(0, 230), rng.randint(0, 180)), rng.choice(["white", "black"])
+        lot.add(f"{n}", picture)
+        lot.add(f"{n}s", covered(picture, *at, 90, 60, colour))
+    lot.dedupe()
+    assert lot.sets("group") <= {f"{n} {n}s" for n in range(60)}
+    assert len(lot.sets("group")) >= 57
 
 
 def test_a_watermarked_copy_is_found_in_a_busy_studio(lot):
