@@ -192,7 +192,9 @@ def _prompt(sample: Mapping[str, Any], how: How) -> str | None:
         return opened
     places = sample.get("queues") or {}
     for name in (queues.MISTAKES, *queues.QUEUES):
-        if places.get(name) and (name != queues.DOUBTS or how == "suggestion"):
+        if places.get(name) and (
+            name not in (queues.DOUBTS, queues.PROPOSALS) or how == "suggestion"
+        ):
             return name
     return None
 

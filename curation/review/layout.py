@@ -8,7 +8,7 @@ from fiftyone.core.odm.dataset import ActiveFields
 
 from curation.review import samples
 from curation.review.pending import Task
-from curation.review.queues import QUEUES
+from curation.review.queues import PROPOSALS, QUEUES
 from manifests.schema import VEHICLE, VIEWS
 
 INFO_KEY = "motorpool"
@@ -61,6 +61,9 @@ def create(name: str, task: Task, rows: pd.DataFrame) -> fo.Dataset:
         fo.SidebarGroupDocument(name="decisions", paths=[*decisions]),
         fo.SidebarGroupDocument(name="row", paths=["vehicle", *facts]),
         fo.SidebarGroupDocument(name="queues", paths=["queue", *places], expanded=False),
+        fo.SidebarGroupDocument(name="tags", paths=["tags", "_label_tags"], expanded=False),
+        fo.SidebarGroupDocument(name="metadata", paths=[], expanded=False),
+        fo.SidebarGroupDocument(name="primitives", paths=[], expanded=False),
     ]
     if filmed.any():
         looks.media_fields = ["filepath", "sheet"]
@@ -75,7 +78,7 @@ def add_queue(dataset: fo.Dataset, name: str) -> None:
     dataset.create_index(path)
     waiting: dict[str, Any] = {path: {"$gte": 1}}
     if name not in ("excluded", "unsaved"):
-        waiting["complete" if name == "unannotated" else "confirmed"] = {"$ne": True}
+        waiting["complete" if name in ("unannotated", PROPOSALS) else "confirmed"] = {"$ne": True}
     if name not in ("excluded", "unsaved", "disputes"):
         waiting["excluded"] = None
     view = dataset.match(waiting).sort_by(path)

@@ -1,9 +1,11 @@
 """The plugin's operators. Each acts on the sample that is open, or else on those selected."""
 
+import json
 from typing import Any, ClassVar
 
 import fiftyone as fo
 import fiftyone.operators as foo
+from fiftyone.core.json import stringify
 from fiftyone.operators import types
 
 from curation.review import actions, prompts
@@ -68,8 +70,11 @@ class _Operator(foo.Operator):
                     idle += 1
         if idle:
             ctx.ops.notify(f"{_pictures(idle)} left alone: {self.idle}.", variant="warning")
-        ctx.ops.clear_selected_samples()
-        ctx.ops.reload_dataset()
+        if ctx.current_sample:
+            _show(ctx, ctx.dataset[ctx.current_sample])
+        else:
+            ctx.ops.clear_selected_samples()
+            ctx.ops.reload_dataset()
 
     def ask(self, form: types.Object, task: Task, given: dict[str, Any]) -> None:
         """Add its questions to the form."""
@@ -188,6 +193,13 @@ OPERATORS = (
 
 def _chosen(ctx: Any) -> list[str]:
     return [ctx.current_sample] if ctx.current_sample else ctx.selected
+
+
+def _show(ctx: Any, sample: fo.Sample) -> None:
+    """Hand the open sample to the browser, in the form that FiftyOne's own server sends."""
+    sample.reload(hard=True)
+    text = json.dumps(stringify(sample.to_mongo_dict(include_id=True)))
+    ctx.trigger("@motorpool/review/show_sample", {"sample": text})
 
 
 def _choice(form: types.Object, name: str, label: str, values: list[str], **more: Any) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from curation.review.shown import Shown
 from manifests.keypoint_arrays import Points, boxes
 
-DOUBTS, MISTAKES, UNSAVED = "doubts", "mistakes", "unsaved"
+DOUBTS, MISTAKES, PROPOSALS, UNSAVED = "doubts", "mistakes", "proposals", "unsaved"
 _STRANGE = 2.0
 """Standard deviations from the rest of its class."""
 
@@ -27,6 +27,7 @@ QUEUES = {
     "unknown": Queue("Unknown labels", "The taxonomy does not know the source's label."),
     "unlabelled": Queue("To label", "No make yet, or no model. The largest come first."),
     "geometry": Queue("Geometry", "Points that cannot all be right. `note` says why."),
+    PROPOSALS: Queue("Proposed points", "A model's guesses at missing points, to accept or not."),
     "unannotated": Queue("To annotate", "Points that nobody has placed or called hidden."),
     DOUBTS: Queue("Doubtful labels", "By how little a model that never saw them believes them."),
     "outliers": Queue("Outliers", "Pictures unlike the rest of their class."),
@@ -72,6 +73,8 @@ def of_rows(shown: Shown) -> Ranks:
 
 def of_models(rows: pd.DataFrame, hints: pd.DataFrame) -> Ranks:
     """The queues from a probe's and a run's columns. A label that a person gave is not doubted."""
+    if "proposal" in hints:
+        return {PROPOSALS: _ranks(hints.index)}
     unchecked = rows["id"][~rows["checked"] & ~rows["excluded"]]
     hints = hints[hints.index.isin(unchecked)]
     ranks = {}

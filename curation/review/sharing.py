@@ -3,12 +3,15 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from curation.recipes import splits
 from curation.recipes.pool import Pool
 from curation.review.shown import Shown, labels
+from manifests import proposals
 from manifests.errors import MotorpoolError
+from manifests.keypoint_arrays import UNANNOTATED, Points
 from manifests.workspace import Workspace
 
 _EXAMPLES = 20
@@ -30,6 +33,19 @@ def share(shown: Shown, part: tuple[int, int]) -> Shown:
         which = f"Part {number}/{parts} of " if len(shown.rows) else ""
         raise MotorpoolError(f"{which}{shown.task.manifest} has no rows to review.")
     return replace(shown, rows=rows.reset_index(drop=True))
+
+
+def proposed(workspace: Workspace, shown: Shown) -> pd.DataFrame:
+    """By id, a model's `proposal` of the points that nobody has annotated, the fullest first."""
+    schema, rows = shown.task.keypoint_schema, shown.rows[~shown.rows["excluded"]]
+    assert schema
+    found = proposals.points(workspace, shown.task.manifest, schema, rows)
+    points = Points.of(found["proposal"], schema)
+    known = Points.of(rows.set_index("id")["keypoints"][found.index], schema)
+    points.state[known.annotated] = UNANNOTATED
+    count = points.visible.sum(axis=1)
+    order = np.argsort(-count, kind="stable")[: np.count_nonzero(count)]
+    return pd.DataFrame({"proposal": points[order].column()}, found.index[order])
 
 
 def for_probe(workspace: Workspace, shown: Shown, with_video: bool) -> pd.DataFrame:

@@ -3,19 +3,22 @@
 import os
 
 from curation.recipes import build as builds
-from curation.review import pending
+from curation.review import pending, pulling
 from manifests.progress import log
 from manifests.workspace import Workspace
 
 Place = str | os.PathLike[str]
 
 
+def pull(*, workspace: Place | None = None) -> pulling.Pulled:
+    """Add the fixes made in FiftyOne so far to the edit log. An open App stays open."""
+    return pulling.pull(Workspace.open(workspace))
+
+
 def pulled(workspace: Place | None, create: bool = False) -> Workspace:
     """The workspace, with every fix made in FiftyOne so far in its edit log."""
     opened = Workspace.open(workspace, create)
     if pending.desks(opened):
-        from curation.review import pulling
-
         found = pulling.pull(opened)
         if found.edits:
             log.info("Pulled %s edits from FiftyOne", f"{found.edits:,}")

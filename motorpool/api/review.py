@@ -14,13 +14,12 @@ import pandas as pd
 from benchmarks.doubts.mistakes import mistakes
 from benchmarks.training.config import Config
 from curation.edits.writing import author
-from curation.review import app, database, pending, pulling, servers, sharing, shown
+from curation.review import app, database, pending, servers, sharing, shown
 from curation.review.pulling import Pulled
 from curation.review.queues import QUEUES
 from manifests.documents import parse
 from manifests.errors import MotorpoolError
 from manifests.progress import log
-from manifests.workspace import Workspace
 from motorpool.api.opening import Place, current
 
 if TYPE_CHECKING:
@@ -71,7 +70,7 @@ def review(
         loaded = loading.load(plan.workspace, plan.share, connected)
         try:
             with suppress(KeyboardInterrupt):
-                loaded.add_hints(plan.mistakes)
+                loaded.add_hints(plan.from_runs)
                 with app.serving(app.choose_port(port), loaded.log_file) as server:
                     _hand_over(plan, loaded, server, opened, started + _PATIENCE)
                     app.wait(server, connected.server)
@@ -104,14 +103,9 @@ def to_fiftyone(
         _notebook.pop(key).close()
     connected = connection.connect(pending.home(plan.workspace), prefer_theirs=True)
     loaded = _notebook[key] = loading.load(plan.workspace, plan.share, connected)
-    loaded.add_hints(plan.mistakes)
+    loaded.add_hints(plan.from_runs)
     loaded.add_hints(plan.doubts())
     return loaded.dataset
-
-
-def pull(*, workspace: Place | None = None) -> Pulled:
-    """Add the fixes made in FiftyOne so far to the edit log. An open App stays open."""
-    return pulling.pull(Workspace.open(workspace))
 
 
 class _Plan:
@@ -140,11 +134,24 @@ class _Plan:
             self.workspace.source_root(source)
         for note in self.share.notes:
             log.info("%s", note)
-        self.mistakes = pd.DataFrame()
-        if self.share.task.keypoint_schema is None:
-            rows, found = self.share.rows, mistakes(self.workspace, manifest, run)
-            hidden = rows["blind"] | rows["filmed"] & (not suggestions and run is None)
-            self.mistakes = found[found.index.isin(rows["id"][~hidden])]
+        self.from_runs = self._from_runs(run)
+
+    def _from_runs(self, run: str | None) -> pd.DataFrame:
+        """What trained runs have already said: their mistakes, or the points that they propose."""
+        rows, task = self.share.rows, self.share.task
+        if self._suggestions is False and run is None:
+            return pd.DataFrame()
+        if task.keypoint_schema is None:
+            found = mistakes(self.workspace, task.manifest, run)
+            # Which rows a run got wrong would tell a labeller what the others answered.
+            hidden = rows["blind"] | rows["filmed"] & (not self._suggestions and run is None)
+            return found[found.index.isin(rows["id"][~hidden])]
+        if run is not None:
+            raise MotorpoolError(
+                f"`--run` is for a classifier's mistakes, and {task.manifest} holds keypoints.\n"
+                "A keypoint run proposes points through `motorpool predict`."
+            )
+        return sharing.proposed(self.workspace, self.share)
 
     def doubts(self) -> pd.DataFrame:
         if self._suggestions is False or self.share.task.keypoint_schema:

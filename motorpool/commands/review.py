@@ -69,9 +69,9 @@ def review(workspace: Path | None, manifest: str, browser: bool | None, **option
 @prints(_pulled)
 def pull(workspace: Path | None) -> object:
     """Add the fixes made in FiftyOne so far."""
-    from motorpool.api import review
+    from motorpool.api import opening
 
-    return review.pull(workspace=workspace)
+    return opening.pull(workspace=workspace)
 
 
 COMMANDS: list[click.Command] = [review]

@@ -1,7 +1,9 @@
 name: "@motorpool/review"
 description: Fix vehicles' labels and keypoints, as edits of a motorpool workspace
 version: 0.1.0
+js_bundle: app.js
 operators:
+  - show_sample
   - set_make_model
   - accept_suggestion
   - mark_right
