@@ -8,7 +8,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from benchmarks.training.config import Config
+from benchmarks.training.config import Training
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 
@@ -80,7 +80,7 @@ class Network(nn.Module):
         self.load_state_dict({name: exported[name.removeprefix("backbone.")] for name in names})
 
 
-def create(config: Config, classes: int = 0, load_weights: bool = True, **options: Any) -> Any:
+def create(config: Training, classes: int = 0, load_weights: bool = True, **options: Any) -> Any:
     """The config's timm model, with a new classifier of `classes` outputs or none."""
     if not timm.is_model(config.backbone):
         advice = did_you_mean(config.backbone, timm.list_models()).split("Choose from")[0]

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from benchmarks.keypoints.guided.fitting import OfFiles
 from benchmarks.models import classifier, explaining
 from benchmarks.predicting import heat
 from benchmarks.predicting.inputs import Squares, Unreadable
@@ -45,11 +46,12 @@ class Predicted:
 def predict(saved: Weights, files: Sequence[Path], top: int) -> Predicted:
     if top < 1:
         raise MotorpoolError(f"`--top` is {top}, and must be at least 1.")
-    network, on = _network(saved), device.best()
+    network, on = OfFiles(saved) if saved.guide else _network(saved), device.best()
     batches, found = Squares(files, saved.config.size), []
     for names, pictures in batches:
+        shown = (names, on.send(pictures)) if saved.guide else (on.send(pictures),)
         with torch.inference_mode(), on.autocast():
-            found += _ranked(saved, names, network(on.send(pictures)), top)
+            found += _ranked(saved, names, network(*shown), top)
     return Predicted(saved.config.describe(), tuple(found), tuple(batches.unreadable))
 
 
@@ -76,12 +78,12 @@ def explain(saved: Weights, files: Sequence[Path], folder: Path) -> Predicted:
 
 
 def _network(saved: Weights) -> classifier.Classifier:
-    if saved.config.crop == "unpack":
+    if saved.classifier.crop == "unpack":
         raise MotorpoolError(
             "This model was trained on unpacked 3D boxes, which plain pictures lack.\n"
             "Score it with `motorpool evaluate` on a manifest that has them."
         )
-    network = classifier.trained(saved.config, saved.classes, saved.tensors)
+    network = classifier.trained(saved.classifier, saved.classes, saved.tensors)
     device.best().place(network)
     return network
 

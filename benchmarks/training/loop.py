@@ -12,7 +12,7 @@ from benchmarks.data import squares
 from benchmarks.data.store import Arrays
 from benchmarks.models.backbone import Network
 from benchmarks.training import optimisers
-from benchmarks.training.config import Config
+from benchmarks.training.config import Training
 from benchmarks.training.device import Device
 from benchmarks.training.graphs import Replayed
 
@@ -47,6 +47,8 @@ class Stage:
     epochs: int
     rows: Callable[[int, np.random.Generator], np.ndarray]
     """The rows of an epoch, in order."""
+    begin: Callable[[], None] = lambda: None
+    """Called before its first step, and not when a run resumes within it."""
 
 
 def batches(order: np.ndarray, size: int) -> list[np.ndarray]:
@@ -64,7 +66,7 @@ def staged(pictures: Arrays, at: np.ndarray, on: Device) -> Tensor:
 class Trainer:
     """Takes the steps of one stage."""
 
-    def __init__(self, network: Network, stage: Stage, config: Config, on: Device) -> None:
+    def __init__(self, network: Network, stage: Stage, config: Training, on: Device) -> None:
         self.network, self.stage, self.config, self.on = network, stage, config, on
         on.place(network).requires_grad_(False)
         for parameter in stage.parameters:

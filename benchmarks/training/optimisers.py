@@ -10,7 +10,7 @@ from timm.models import group_parameters
 from torch import nn
 
 from benchmarks.models.backbone import Network
-from benchmarks.training.config import Config
+from benchmarks.training.config import Training
 from benchmarks.training.device import Device
 
 # Batch-normalised networks take a rate that would wipe out a transformer's features.
@@ -19,19 +19,21 @@ _WARM_UP = 0.1
 _MOMENTUM = 0.9
 
 
-def share(config: Config, epoch: float, epochs: int) -> float:
+def share(config: Training, epoch: float, epochs: int) -> float:
     """The share of the full rate when `epoch` epochs of a stage's `epochs` have passed."""
     if config.schedule == "constant":
         return 1.0
     if config.schedule == "step":
         return 0.1 ** (epoch // config.step_epochs)
     progress = epoch / epochs
+    if config.schedule == "milestones":
+        return 0.1 ** sum(progress >= milestone for milestone in config.milestones)
     if progress < _WARM_UP:
         return progress / _WARM_UP
     return (1 + math.cos(math.pi * (progress - _WARM_UP) / (1 - _WARM_UP))) / 2
 
 
-def learning(network: Network, config: Config) -> list[nn.Parameter]:
+def learning(network: Network, config: Training) -> list[nn.Parameter]:
     """The parameters above the `frozen` share of the backbone's layers."""
     depths, new = _depths(network), set(network.new_parameters())
     lowest = config.frozen * max(depths.values())
@@ -39,7 +41,7 @@ def learning(network: Network, config: Config) -> list[nn.Parameter]:
 
 
 def create(
-    network: Network, parameters: Collection[nn.Parameter], config: Config, on: Device
+    network: Network, parameters: Collection[nn.Parameter], config: Training, on: Device
 ) -> torch.optim.Optimizer:
     """An optimiser of `parameters`, each group of which has its `full_rate`."""
     normed = any(isinstance(module, nn.BatchNorm2d) for module in network.backbone.modules())
@@ -59,6 +61,8 @@ def create(
     ]
     if config.optimiser == "sgd":
         return torch.optim.SGD(groups, momentum=_MOMENTUM, fused=True)
+    if config.optimiser == "rmsprop":
+        return torch.optim.RMSprop(groups, capturable=on.is_cuda)
     rule = torch.optim.AdamW if config.optimiser == "adamw" else torch.optim.Adam
     return rule(groups, fused=True, capturable=on.is_cuda)
 

@@ -35,6 +35,8 @@ def fit(run: Run, network: Network, stages: Sequence[Stage]) -> None:
     trainer, saved_at = None, time.monotonic()
     for stage, number in epochs[len(history) :]:
         if trainer is None or trainer.stage is not stage:
+            if not number and not saved:
+                stage.begin()
             trainer = Trainer(network, stage, config, on)
         done, total = saved.get("batches", 0), on.send(torch.tensor(saved.get("loss", 0.0)))
         if saved:

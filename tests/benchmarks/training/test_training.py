@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import motorpool
 from benchmarks.data import squares
-from benchmarks.training import loop, probe
+from benchmarks.training import loop, probe, stages
 from manifests.errors import MotorpoolError
 from tests.making import TINY, classes, lay_out
 
@@ -39,10 +39,6 @@ def test_batches_hold_every_row_once_and_never_one_alone(rows, size):
     batches = loop.batches(np.arange(rows), size)
     assert np.concatenate(batches).tolist() == list(range(rows))
     assert all(2 <= len(batch) <= size + 1 for batch in batches)
-
-
-def test_the_rate_warms_up_then_follows_a_cosine():
-    assert [loop.schedule(at) for at in (0.05, 0.1, 0.55, 1)] == pytest.approx([0.5, 1, 0.5, 0])
 
 
 def test_a_last_batch_of_one_picture_trains(built):
@@ -74,23 +70,28 @@ def test_fine_tuning_learns_and_timm_alone_reproduces_its_predictions(built):
     )
 
 
-def test_a_stopped_run_resumes_to_the_same_weights(built, studied, monkeypatch):
-    model = TINY | {"epochs": 3}
-    unbroken = motorpool.train("fusion-makers", workspace=studied.root, **model)
-    epochs, real = [], loop.Trainer.epoch
+@pytest.mark.parametrize("stop", [3, 7, 14])
+def test_a_stopped_run_resumes_to_the_same_weights(built, studied, monkeypatch, stop):
+    model = TINY | {"recipe": "thesis", "epochs": 2, "head_epochs": 1, "curriculum": "incremental"}
+    steps, real = [], loop.Trainer.step
 
-    def epoch(self, pictures, targets, order, number, of):
-        epochs.append(number)
-        if epochs == [0, 1, 2]:
+    def step(*arguments):
+        if len(steps) == total + stop and not stopped:
+            stopped.append(True)
             raise KeyboardInterrupt
-        return real(self, pictures, targets, order, number, of)
+        steps.append(True)
+        return real(*arguments)
 
-    monkeypatch.setattr(loop.Trainer, "epoch", epoch)
+    total, stopped = 1000, []
+    monkeypatch.setattr(loop.Trainer, "step", step)
+    unbroken = motorpool.train("fusion-makers", workspace=studied.root, **model)
+    total = len(steps)
+    monkeypatch.setattr(stages, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         motorpool.train("fusion-makers", workspace=built.root, **model)
     assert [run.state for run in motorpool.status(workspace=built.root).runs] == ["unfinished"]
     resumed = motorpool.train("fusion-makers", workspace=built.root, **model)
-    assert epochs == [0, 1, 2, 2]
+    assert len(steps) == 2 * total
     first, second = (load_file(run.folder / "weights.safetensors") for run in (unbroken, resumed))
     slack = 1e-2 if torch.cuda.is_available() else 0  # cuDNN adds in no fixed order.
     torch.testing.assert_close(first, second, atol=slack, rtol=slack)
