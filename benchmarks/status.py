@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from benchmarks.data.parts import Parts
 from benchmarks.studies.plan import plan
 from benchmarks.studies.study import remembered
-from benchmarks.training.runs import Run, every_run
+from benchmarks.training.runs import every_run
 from manifests.errors import MotorpoolError
 
 
@@ -33,12 +33,12 @@ def unfinished_study(parts: Parts) -> str | None:
     """The command of a study that lacks a run or a prediction for today's manifests."""
     for request in remembered(parts.workspace):
         try:
-            grids = plan(request.study, parts)[0]
+            grids = plan(request, parts)[0]
         except MotorpoolError:  # It names a manifest that is gone, as the report says.
             continue
         for grid in grids:
-            for part in grid.train:
-                run = Run.of(parts.workspace, request.study.model, part)
-                if run.state != "done" or (grid.test and len(run.unpredicted(grid.test))):
+            for row in grid.rows:
+                done = row.run.state == "done"
+                if not done or (row.tests and len(grid.task.unpredicted(row.run, row.tests))):
                     return request.command
     return None

@@ -7,6 +7,7 @@ from benchmarks import status
 from benchmarks.data.parts import Parts
 from benchmarks.report import page
 from curation.recipes import build
+from curation.review import pending
 from manifests.workspace import Workspace
 
 
@@ -36,6 +37,8 @@ class Status:
     sources: tuple[SourceState, ...]
     manifests: tuple[ManifestState, ...]
     runs: tuple[status.RunState, ...]
+    reviews: tuple[str, ...]
+    """A sentence for each review whose fixes may not be in the edit log yet."""
     report: Path | None
     report_stale: bool
     next: str | None
@@ -76,6 +79,7 @@ def overview(workspace: Workspace) -> Status:
         sources=sources,
         manifests=manifests,
         runs=runs,
+        reviews=tuple(pending.reviews(workspace)),
         report=report if report.exists() else None,
         report_stale=report_stale,
         next=next((step for step, due in steps.items() if due), None),

@@ -1,136 +1,103 @@
-"""A cell: one run's saved predictions against one test set's current labels and groups."""
+"""A cell: one model's saved predictions against one test set's current labels and groups."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import Any, ClassVar
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from benchmarks.data.parts import Part, Parts
-from benchmarks.metrics.intervals import interval
-from benchmarks.training.runs import Record, Run, find_predictions
+from benchmarks.data.parts import Part
+from benchmarks.metrics.edits import Edited
 from manifests import digests
-from manifests.schema import TEXT
 
 SCORED = "scored"
 
 
 @dataclass(frozen=True)
+class Measure:
+    title: str
+    share: bool = True
+    """Whether it is a fraction, which people read and publish as a percentage."""
+
+    def number(self, value: float, digits: int = 2) -> str:
+        return f"{value * (100 if self.share else 1):.{digits}f}"
+
+    def text(self, value: float) -> str:
+        return f"{value:.1%}" if self.share else f"{value:.2f}"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cell:
-    run: str
-    train: str
+    """What the cells of every task have."""
+
+    MEASURES: ClassVar[dict[str, Measure]]
+    """The keys of `figures`. The first is the one that a matrix shows."""
+
+    run: str | None
+    """None for a file of someone else's predictions."""
+    train: str | None
     test: str
+    variant: str = ""
+    seed: int | None = None
+    """Only in a study of several."""
     state: str
     """`scored`, or why there is no score: `failed`, `not trained`, `no shared classes`..."""
     test_rows: int
-    test_classes: int
     partial: bool
     """Whether either side is a published form of which only a part could be built."""
-    shared_classes: int | None = None
-    """The test set's classes that the model knows. Rows of the others are not scored."""
     leaked: int | None = None
-    """Rows of those classes that are left out because the run trained on their group."""
+    """Rows that are left out because the model trained on their group. None if not checked."""
     scored: int | None = None
-    correct: int | None = None
-    top1: float | None = None
     low: float | None = None
     high: float | None = None
-    """With `low`, the 95% interval of `top1`."""
-    top5: float | None = None
-    top1_with_leaks: float | None = None
-    """Only where the training or test set is a published form."""
-    by_source: dict[str, float] = field(default_factory=dict)
-    mean_over_sources: float | None = None
-    """Only where the scored rows come from several."""
+    """With `low`, the 95% interval of the first measure."""
     rows_digest: str | None = None
     """Equal in two cells that score the same rows."""
+    edits: Edited | None = None
+    notes: tuple[str, ...] = ()
+
+    def figures(self, with_leaks: bool = False) -> dict[str, float]:
+        """Those that are known. With leaks there are none, unless a side is a published form."""
+        raise NotImplementedError
+
+    def remarks(self) -> tuple[str, ...]:
+        """How much was scored, in a few words."""
+        raise NotImplementedError
+
+    @classmethod
+    def headline(cls) -> tuple[str, Measure]:
+        return next(iter(cls.MEASURES.items()))
+
+    def score(self, with_leaks: bool = False) -> float | None:
+        return self.figures(with_leaks).get(self.headline()[0])
 
 
-@dataclass
-class Scorer:
-    """Scores one run."""
-
-    run: Run
-    train: str
-    parts: Parts
-
-    def cell(self, test: Part) -> tuple[Cell, pd.DataFrame | None]:
-        """The cell and, if it has a score, the rows behind it."""
-        headers = test.header, self.parts[self.train].header
-        facts: dict = {
-            "run": self.run.id,
-            "train": self.train,
-            "test": test.name,
-            "test_rows": len(test.test),
-            "test_classes": test.test["label"].nunique(),
-            "partial": any(header.partial for header in headers),
-        }
-        if (state := self.run.state) != "done":
-            return Cell(state=state, **facts), None
-        rows = self._record.of_its_classes(test.test)
-        facts["shared_classes"] = rows["label"].nunique()
-        if rows.empty:
-            return Cell(state="no shared classes", **facts), None
-        at = find_predictions(self._predictions, rows)
-        if at.null_count:
-            return Cell(state="not evaluated", **facts), None
-
-        rows = _answered(rows, self._predictions.take(at))
-        rows["group"] = self.parts.groups_of(rows["id"])
-        leaked = self._leaked(rows)
-        facts["leaked"] = int(leaked.sum())
-        if any(header.published for header in headers):
-            facts["top1_with_leaks"] = float(rows["correct"].mean())
-        if leaked.all():
-            return Cell(state="all leaked", **facts), None
-        rows = rows[~leaked]
-        by_source = rows.groupby("source")["correct"].mean()
-        facts["low"], facts["high"] = interval(rows["correct"].to_numpy(), rows["group"])
-        cell = Cell(
-            state=SCORED,
-            scored=len(rows),
-            correct=int(rows["correct"].sum()),
-            top1=float(rows["correct"].mean()),
-            top5=float(rows["in_top5"].mean()),
-            by_source=by_source.to_dict(),
-            mean_over_sources=float(by_source.mean()) if len(by_source) > 1 else None,
-            rows_digest=digests.of_table(pa.table({"id": pa.array(rows["id"])}))[:12],
-            **facts,
-        )
-        return cell, rows
-
-    def _leaked(self, rows: pd.DataFrame) -> np.ndarray:
-        groups, pictures = self._seen
-        same_group = pc.is_in(pa.array(rows["group"], TEXT), groups)
-        same_bytes = pc.is_in(pa.array(rows["digest"], TEXT), pictures)
-        return np.asarray(pc.or_(same_group, same_bytes))
-
-    @cached_property
-    def _record(self) -> Record:
-        return self.run.record()
-
-    @cached_property
-    def _predictions(self) -> pa.Table:
-        return self.run.predictions()
-
-    @cached_property
-    def _seen(self) -> tuple[pa.Array, pa.Array]:
-        """Today's groups of the rows that it trained on, and their digests."""
-        trained = self.run.trained()
-        groups = self.parts.groups_of(trained["id"])
-        return pa.array(groups, TEXT), pa.array(trained["digest"], TEXT)
+@dataclass(frozen=True)
+class Scored:
+    cell: Cell
+    rows: Any = None
+    """What lies behind its score, in its task's own form."""
 
 
-def _answered(rows: pd.DataFrame, predictions: pa.Table) -> pd.DataFrame:
-    """`rows` with the model's answers, which are class names and never indices."""
-    ranked = predictions["labels"].combine_chunks()
-    owner = pc.list_parent_indices(ranked).to_numpy()
-    hits = np.asarray(pc.equal(ranked.flatten(), pa.array(rows["label"], TEXT).take(owner)))
-    rows = rows.assign(
-        predicted=pc.list_element(ranked, 0).to_pandas().array,
-        confidence=pc.list_element(predictions["confidences"], 0).to_numpy(),
-        in_top5=np.bincount(owner, hits, len(rows)) > 0,
-    )
-    return rows.assign(correct=rows["predicted"] == rows["label"])
+@dataclass(frozen=True)
+class Details:
+    """What the report shows of one cell."""
+
+    tables: dict[str, pd.DataFrame]
+    """Each is also written to the CSV file of its name."""
+    shown: dict[str, Any] = field(default_factory=dict)
+
+
+def facts(run: str | None, train: Part | None, test: Part) -> dict[str, Any]:
+    """The fields of a cell that are known before anything is scored."""
+    return {
+        "run": run,
+        "train": train.name if train else None,
+        "test": test.name,
+        "test_rows": len(test.test),
+        "partial": bool(test.header.partial or (train and train.header.partial)),
+    }
+
+
+def rows_digest(rows: pd.DataFrame) -> str:
+    return digests.of_table(pa.table({"id": pa.array(rows["id"])}))[:12]

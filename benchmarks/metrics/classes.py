@@ -1,19 +1,125 @@
 """What a cell's rows say about each class."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
 import pandas as pd
 
+from benchmarks.metrics.answers import NO_ANSWER
 
-def per_class(rows: pd.DataFrame) -> pd.DataFrame:
-    """Precision and recall. Each is null, not zero, where there is nothing to divide by."""
+MARGIN = 0.025
+"""Two recalls this close are alike, as in Figure 5.10 of Corrales Sánchez (2021)."""
+
+
+@dataclass(frozen=True, slots=True)
+class ClassScore:
+    """Precision and recall are None, not zero, where there is nothing to divide by."""
+
+    label: str
+    training_rows: int | None
+    rows: int
+    predicted: int
+    correct: int
+    precision: float | None
+    recall: float | None
+
+
+@dataclass(frozen=True)
+class Band:
+    """The tested classes that have from `least` to `most` training rows."""
+
+    least: int
+    most: int
+    classes: int
+    precision: float
+    recall: float
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    label: str
+    training_rows: int | None
+    rows: int
+    recall: float
+    other_recall: float
+    difference: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Each class's recall, less another run's on the same rows."""
+
+    other: str
+    better: int
+    similar: int
+    worse: int
+    mean_gain: float | None
+    """Of the classes that are better; `mean_loss` is of those that are worse."""
+    mean_loss: float | None
+    classes: tuple[Change, ...]
+
+
+def per_class(rows: pd.DataFrame, sizes: pd.Series | None = None) -> tuple[ClassScore, ...]:
+    """`sizes` is each class's number of training rows."""
     counts = {
         "rows": rows["label"].value_counts(),
-        "predicted": rows["predicted"].value_counts(),
+        "predicted": rows["predicted"].value_counts().drop(NO_ANSWER, errors="ignore"),
         "correct": rows["label"][rows["correct"]].value_counts(),
     }
     table = pd.DataFrame(counts).fillna(0).astype(int).sort_index()
-    table["precision"] = table["correct"] / table["predicted"]
-    table["recall"] = table["correct"] / table["rows"]
-    return table.rename_axis("label").reset_index()
+    size = {} if sizes is None else sizes.to_dict()
+    return tuple(
+        ClassScore(label, size.get(label), n, said, right, _over(right, said), _over(right, n))
+        for label, n, said, right in table.itertuples()
+    )
+
+
+def averages(classes: Sequence[ClassScore]) -> dict[str, float]:
+    """Over the classes that have test rows. One that was never answered has a precision of 0."""
+    tested = [each for each in classes if each.rows]
+    weights = [each.rows for each in tested]
+    precision, recall = [c.precision or 0 for c in tested], [c.recall or 0 for c in tested]
+    return {
+        "precision": fmean(precision),
+        "recall": fmean(recall),
+        "weighted_precision": fmean(precision, weights),
+        "weighted_recall": fmean(recall, weights),
+    }
+
+
+def by_size(classes: Sequence[ClassScore]) -> tuple[Band, ...]:
+    """In bands of 1-9, 10-29, 30-99, 100-299... training rows."""
+    edges = [1, *(step * 10**power for power in range(1, 9) for step in (1, 3))]
+    bands: dict[int, list[ClassScore]] = {}
+    for each in classes:
+        if each.rows and each.training_rows:
+            at = int(np.searchsorted(edges, each.training_rows, side="right"))
+            bands.setdefault(at, []).append(each)
+    return tuple(
+        Band(edges[at - 1], edges[at] - 1, len(members), mean["precision"], mean["recall"])
+        for at, members in sorted(bands.items())
+        for mean in [averages(members)]
+    )
+
+
+def difference(ours: Sequence[ClassScore], theirs: Sequence[ClassScore], other: str) -> Difference:
+    """Both must have scored the same rows."""
+    right = {each.label: each.correct for each in theirs}
+    changes = tuple(
+        # Subtracting the counts first keeps one picture in forty at exactly the margin.
+        Change(c.label, c.training_rows, c.rows, c.correct / c.rows, was / c.rows, gap / c.rows)
+        for c in ours
+        if c.rows
+        for was in [right[c.label]]
+        for gap in [c.correct - was]
+    )
+    gains = [c.difference for c in changes if c.difference > MARGIN]
+    losses = [-c.difference for c in changes if c.difference < -MARGIN]
+    means = (fmean(values) if values else None for values in (gains, losses))
+    similar = len(changes) - len(gains) - len(losses)
+    return Difference(other, len(gains), similar, len(losses), next(means), next(means), changes)
 
 
 def confusions(rows: pd.DataFrame) -> pd.DataFrame:
@@ -25,3 +131,7 @@ def confusions(rows: pd.DataFrame) -> pd.DataFrame:
 def worst_mistakes(rows: pd.DataFrame, count: int) -> pd.DataFrame:
     """The wrong answers that the model was surest of."""
     return rows[~rows["correct"]].nlargest(count, "confidence")
+
+
+def _over(count: int, total: int) -> float | None:
+    return count / total if total else None

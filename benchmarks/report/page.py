@@ -1,5 +1,6 @@
 """`report`: write `reports/`, unless nothing that it shows has changed."""
 
+import json
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -7,8 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.data.parts import Parts
-from benchmarks.report import boards, findings
-from benchmarks.report.tables import tables
+from benchmarks.report import boards, charts, findings, layout, revisions, tables
 from benchmarks.report.thumbnails import Thumbnails
 from benchmarks.studies.study import remembered
 from manifests import digests, parquet, spreadsheets
@@ -38,14 +38,25 @@ def report(workspace: Workspace) -> Report:
             return Report(path, up_to_date=True)
         inputs = _inputs(workspace)
         log.info("Writing the report")
-        shown, notes = boards.gather(Parts(workspace))
+        parts = Parts(workspace)
+        shown, notes = boards.gather(parts)
+        revised = revisions.gather(shown, parts)
         found = findings.gather(workspace)
         cards = [card(workspace, name) for name in workspace.manifest_names()]
-        for name, table in tables(shown, found, cards).items():
+        written = [path.name]
+        for name, table in (
+            tables.of_scores(shown, revised) | tables.of_data(found, cards)
+        ).items():
             spreadsheets.write(workspace.reports / f"{name}.csv", table)
+            written.append(f"{name}.csv")
+        for name, text in tables.for_latex(shown).items():
+            write_text(workspace.reports / f"{name}.tex", text)
+            written.append(f"{name}.tex")
         cells = max(1, sum(len(board.entries) for board in shown))
         page = _render(
+            {board.task.template.parent for board in shown},
             boards=shown,
+            revisions=revised,
             notes=notes,
             found=found,
             cards=cards,
@@ -56,17 +67,27 @@ def report(workspace: Workspace) -> Report:
             version=version("motorpool"),
         )
         write_text(path, page)
-        write_text(_stamp_file(workspace), _stamp(workspace, inputs))
+        earlier = set(_stamp(workspace)[1]) - set(written)
+        for file in list(workspace.reports.rglob("*")):
+            if file.relative_to(workspace.reports).as_posix() in earlier:
+                file.unlink()  # Its scores would pass for today's.
+        write_text(_stamp_file(workspace), json.dumps([inputs, written]))
     return Report(path, up_to_date=False)
 
 
 def is_current(workspace: Workspace) -> bool:
-    stamp = _stamp_file(workspace)
-    return stamp.exists() and stamp.read_text() == _stamp(workspace, _inputs(workspace))
+    inputs, files = _stamp(workspace)
+    whole = bool(files) and all((workspace.reports / name).exists() for name in files)
+    return whole and inputs == _inputs(workspace)
 
 
-def _stamp(workspace: Workspace, inputs: str) -> str:
-    return digests.of_values(inputs, sorted(path.name for path in workspace.reports.glob("[!.]*")))
+def _stamp(workspace: Workspace) -> tuple[str, list[str]]:
+    """The digest of what the last report was made from, and the files that it wrote."""
+    try:
+        inputs, files = json.loads(_stamp_file(workspace).read_bytes())
+    except (FileNotFoundError, ValueError, TypeError):
+        return "", []
+    return inputs, files
 
 
 def _stamp_file(workspace: Workspace) -> Path:
@@ -82,22 +103,24 @@ def _inputs(workspace: Workspace) -> str:
         parquet.read_header(workspace.duplicates_file, DuplicatesHeader).digest,
         [(name, workspace.manifest_header(name).inputs) for name in workspace.manifest_names()],
         digests.of_files(sorted(workspace.runs.glob("*/config.json"))),
-        [asked.model_dump() for asked in remembered(workspace)],
+        [asked.model_dump(mode="json") for asked in remembered(workspace)],
         [(path.parent.name, path.stat().st_mtime_ns) for path in predictions],
     )
 
 
-def _render(**context: object) -> str:
+def _render(folders: set[Path], /, **context: object) -> str:
     import jinja2
 
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=jinja2.FileSystemLoader([Path(__file__).parent / "templates", *sorted(folders)]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": _percent, "n": "{:,}".format, "heat": _heat}
+    environment.filters |= {"number": layout.number, "layout": layout.layout}
+    environment.globals["charts"] = charts
     return environment.get_template("page.html").render(context)
 
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from benchmarks.data.parts import Parts
-from benchmarks.metrics.cells import Cell, Scorer
+from benchmarks.metrics.cells import Cell
 from benchmarks.studies import study as studies
 from benchmarks.studies.plan import plan
+from benchmarks.studies.scoring import scored
+from benchmarks.studies.summary import Summary, differences, summary
 from benchmarks.training.runs import Run
-from benchmarks.training.train import RunFailed, predict, train
+from benchmarks.training.train import RunFailed
 from manifests.progress import log
 from manifests.schema import Level
 from manifests.workspace import Workspace
@@ -24,41 +26,99 @@ class Table:
 class Matrix:
     study: str
     model: str
+    """In words: one line for each variant."""
     tables: tuple[Table, ...]
+    summary: Summary | None
     trained: tuple[str, ...]
     """The runs that were trained now, and not found finished."""
     failures: tuple[str, ...]
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class PlannedRun:
+    run: str
+    variant: str
+    train: str
+    rows: int
+    tests: tuple[str, ...]
+    """None of them for a run that only prepares another."""
+    model: str
+    state: str
+    seconds: float
+    """An estimate for this machine; 0 for a run that is done."""
+
+
+@dataclass(frozen=True)
+class DryRun:
+    study: str
+    runs: tuple[PlannedRun, ...]
+    seconds: float
+    differences: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
 def matrix(workspace: Workspace, request: studies.Request) -> Matrix:
     """A run that fails does not stop the others, though a backbone that cannot be loaded does."""
-    study, parts = request.study, Parts(workspace)
-    grids, notes = plan(study, parts)
+    parts = Parts(workspace)
+    grids, notes = plan(request, parts)
     if not grids:
-        notes.append(f"The study {study.name} finds nothing to train on.")
-    tables, trained, failures = [], [], []
+        notes.append(f"The study {request.study.name} finds nothing to train on.")
+    trained, failures = [], []
     for grid in grids:
-        cells = []
-        for part in grid.train:
-            run = Run.of(workspace, study.model, part)
+        for row in grid.rows:
             try:
-                if train(workspace, study.model, part)[1]:
-                    trained.append(run.id)
+                if grid.task.train(workspace, row.config, row.part)[1]:
+                    trained.append(row.run.id)
                 studies.remember(workspace, request)
-                predict(workspace, run, list(grid.test))
+                grid.task.predict(workspace, row.run, list(row.tests))
             except RunFailed as error:
                 log.error("%s", error)
                 failures.append(str(error))
                 studies.remember(workspace, request)
-            scorer = Scorer(run, part.name, parts)
-            cells += [scorer.cell(test)[0] for test in grid.test]
-        tables.append(Table(grid.level, tuple(cells)))
+    tables = tuple(
+        Table(grid.level, tuple(each.cell for _, found in scored(grid, parts) for each in found))
+        for grid in grids
+    )
+    used = {row.variant.name for grid in grids for row in grid.rows} or request.models
+    models = {name: model.describe() for name, model in request.models.items() if name in used}
+    lines = (f"{name}: {words}" if len(models) > 1 else words for name, words in models.items())
     return Matrix(
-        study.name,
-        study.model.describe(),
-        tuple(tables),
-        tuple(trained),
-        tuple(failures),
-        tuple(notes),
+        study=request.study.name,
+        model="\n".join(lines),
+        tables=tables,
+        summary=summary(request, grids, [cell for table in tables for cell in table.cells]),
+        trained=tuple(trained),
+        failures=tuple(dict.fromkeys(failures)),
+        notes=tuple(notes),
+    )
+
+
+def dry_run(workspace: Workspace, request: studies.Request) -> DryRun:
+    """What `matrix` would train. Nothing is trained, downloaded or remembered."""
+    grids, notes = plan(request, Parts(workspace))
+    runs: dict[Run, PlannedRun] = {}
+    for grid in grids:
+        for row in grid.rows:
+            first = [] if row.run.state == "done" else grid.task.prerequisites(row.config, row.part)
+            for config, tests in (*((other, ()) for other in first), (row.config, row.tests)):
+                run = Run.of(workspace, config, row.part)
+                if run in runs and (runs[run].tests or not tests):
+                    continue
+                runs[run] = PlannedRun(
+                    run=run.id,
+                    variant=row.variant.name,
+                    train=row.part.name,
+                    rows=len(row.part.training),
+                    tests=tuple(test.name for test in tests),
+                    model=config.describe(),
+                    state=run.state,
+                    seconds=0 if run.state == "done" else grid.task.seconds(config, row.part),
+                )
+    return DryRun(
+        study=request.study.name,
+        runs=tuple(runs.values()),
+        seconds=sum(run.seconds for run in runs.values()),
+        differences=differences(request, grids) if request.study.paper else (),
+        notes=tuple(notes),
     )

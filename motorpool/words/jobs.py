@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from motorpool.words.curation import built, duplicates, ingested
 from motorpool.words.layout import lines, paragraphs, partial, table
-from motorpool.words.scores import matrix
+from motorpool.words.studies import matrix
 
 if TYPE_CHECKING:
     from motorpool.api.jobs import Job
@@ -28,6 +28,7 @@ def status(result: Status) -> str:
         for m in result.manifests
     ]
     runs = [(run.id, run.trained_on, run.state, run.model) for run in result.runs]
+    stale = sum(run.state == "stale" for run in result.runs)
     report = f"Report: {result.report}{' (stale)' if result.report_stale else ''}"
     return paragraphs(
         f"Workspace: {result.workspace}",
@@ -35,6 +36,9 @@ def status(result: Status) -> str:
         table(("manifest", "rows", "classes", "state", ""), manifests),
         table(("run", "trained on", "state", "model"), runs),
         lines(*(f"Run {r.id} failed. {r.error}" for r in result.runs if r.state == "failed")),
+        f"Runs whose training rows have changed are stale, and get no score: {stale}."
+        * bool(stale),
+        lines(*result.reviews),
         lines(
             report if result.report else "",
             f"Next: {result.next}" if result.next else "Everything is up to date.",

@@ -1,15 +1,18 @@
-"""Runs and their scores."""
+"""One run, and one cell."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from motorpool.words.layout import joined, lines, paragraphs, partial, table
+from motorpool.words.layout import joined, lines, paragraphs, table
 
 if TYPE_CHECKING:
     from benchmarks.metrics.cells import Cell
-    from benchmarks.studies.matrix import Matrix
+    from benchmarks.metrics.classes import Difference
+    from benchmarks.metrics.classifiers import ClassCell
     from benchmarks.studies.single import Trained
+
+_CHANGES_SHOWN = 5
 
 
 def trained(result: Trained) -> str:
@@ -19,51 +22,79 @@ def trained(result: Trained) -> str:
 
 
 def cell(result: Cell) -> str:
-    start = f"Run {result.run}, trained on {result.train}, tested on {result.test}:"
-    if result.top1 is None:
-        return f"{start} {result.state}."
-    with_leaks, mean = result.top1_with_leaks, result.mean_over_sources
+    who = f"Run {result.run}" if result.run else "The predictions"
+    start = joined(", ", (who, (result.train and f"trained on {result.train}") or ""))
+    start += f", tested on {result.test}:"
+    measure, score, leaky = result.headline()[1], result.score(), result.score(with_leaks=True)
+    if score is None:
+        return lines(f"{start} {result.state}.", *result.notes)
+    first = f"{measure.title} {measure.text(score)}"
+    if result.low is not None and result.high is not None:
+        first += f" (95% interval {measure.text(result.low)} to {measure.text(result.high)})"
+    leaks = "" if result.leaked is None else f"{result.leaked:,} left out as leaks"
+    missing = getattr(result, "missing", 0)
     return lines(
         start,
-        f"top-1 {result.top1:.1%} (95% interval {result.low:.1%} to {result.high:.1%}), "
-        f"top-5 {result.top5:.1%}",
-        f"{result.correct:,} of {result.scored:,} pictures, in {result.shared_classes:,} of the "
-        f"{result.test_classes:,} classes; {result.leaked:,} left out as leaks",
-        "" if with_leaks is None else f"top-1 with the leaks {with_leaks:.1%}",
+        first,
+        joined("; ", (*result.remarks(), leaks)),
+        "" if leaky is None else f"{measure.title} with the leaks {measure.text(leaky)}",
+        f"{missing:,} test rows have no answer, and count as wrong." if missing else "",
+        result.edits.words() if result.edits else "",
         "A manifest here is partial, so this is not comparable with a paper." * result.partial,
-        "" if mean is None else f"mean over sources {mean:.1%}",
+        *result.notes,
     )
 
 
-def matrix(result: Matrix) -> str:
-    tables = []
-    for grid in result.tables:
-        # Turned on its side from the report's, since a terminal has more lines than columns.
-        trains = list(dict.fromkeys(c.train for c in grid.cells))
-        tests = dict.fromkeys(c.test for c in grid.cells)
-        rows = [(test, *(_score(c) for c in grid.cells if c.test == test)) for test in tests]
-        short = [
-            name[name.index(":") :] if name.split(":")[0] in trains[:at] else name
-            for at, name in enumerate(trains)
-        ]
-        tables.append(table(("tested on \\ trained on", *short), rows))
-    key = (
-        f"Top-1 accuracy: {result.model}\n"
-        "In brackets: the pictures scored and, if not all, the classes that the model knows."
+def evaluated(result: Cell) -> str:
+    from benchmarks.metrics.classifiers import ClassCell
+
+    leaky = result.figures(with_leaks=True) if result.leaked else {}
+    figures = [
+        (measure.title, measure.text(value), measure.text(leaky[key]) if key in leaky else "")
+        for key, value in result.figures().items()
+        for measure in [result.MEASURES[key]]
+    ]
+    return paragraphs(
+        cell(result),
+        table(("measure", "score", "with leaks" if leaky else ""), figures),
+        *(_of_classes(result) if isinstance(result, ClassCell) else ()),
     )
-    runs = len({c.run for grid in result.tables for c in grid.cells})
-    count = f"Trained {len(result.trained)} of {runs} runs now." if tables else ""
-    return paragraphs(key if tables else "", *tables, lines(count, *result.notes, *result.failures))
 
 
-def _score(c: Cell) -> str:
-    if c.top1 is None:
-        return "-" if c.state == "no shared classes" else c.state
-    remarks = (
-        f"{c.scored:,}",
-        f"{c.shared_classes}/{c.test_classes}" if c.shared_classes != c.test_classes else "",
-        f"{c.leaked:,} leaked" if c.leaked else "",
-        f"{c.top1_with_leaks:.1%} with them" if c.leaked and c.top1_with_leaks is not None else "",
-        partial(c.partial),
+def _of_classes(result: ClassCell) -> list[str]:
+    sources = result.by_source if len(result.by_source) > 1 else {}
+    slices = [
+        table((by, "pictures", "top-1"), [(n, s.rows, f"{s.top1:.1%}") for n, s in found.items()])
+        for by, found in (("source", sources), ("view", result.by_view))
+    ]
+    sizes = [
+        (f"{b.least:,} to {b.most:,}", b.classes, f"{b.precision:.1%}", f"{b.recall:.1%}")
+        for b in result.by_class_size
+    ]
+    steps = [
+        (f"{c.threshold:g}", c.rows, f"{c.coverage:.1%}", f"{c.top1:.1%}" if c.rows else None)
+        for c in result.coverage
+    ]
+    return [
+        *slices,
+        table(("training pictures", "classes", "precision", "recall"), sizes),
+        table(("least confidence", "pictures", "coverage", "top-1"), steps),
+        *(_difference(result.against) if result.against else ()),
+    ]
+
+
+def _difference(found: Difference) -> tuple[str, str]:
+    largest = sorted(found.classes, key=lambda change: -abs(change.difference))[:_CHANGES_SHOWN]
+    rows = [
+        (c.label, c.rows, f"{c.recall:.1%}", f"{c.other_recall:.1%}", f"{100 * c.difference:+.1f}")
+        for c in largest
+        if c.difference
+    ]
+    return against(found), table(("class", "pictures", "recall", found.other, "points"), rows)
+
+
+def against(found: Difference) -> str:
+    return (
+        f"Against {found.other}, recall is over 2.5 points better in {found.better:,} classes, "
+        f"worse in {found.worse:,} and alike in {found.similar:,}."
     )
-    return f"{c.top1:.1%} ({joined(', ', remarks)})"
