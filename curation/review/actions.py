@@ -1,5 +1,6 @@
 """What the plugin's buttons do to a sample. Each says whether it had anything to do."""
 
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import fiftyone as fo
@@ -74,6 +75,18 @@ def accept_points(sample: fo.Sample, task: Task) -> bool:
     sample["points"] = fo.Polylines(polylines=[*placed, *new])
     redraw(sample, task)
     return bool(new)
+
+
+def place_points(sample: fo.Sample, task: Task, points: Mapping[str, Sequence | None]) -> None:
+    """Each is x and y, as fractions of the picture, and its state. None removes it."""
+    dots = sample["points"].polylines if sample["points"] else []
+    dots = [dot for dot in dots if dot.label not in points]
+    for name, point in points.items():
+        if point:
+            x, y, state = point
+            dots.append(fo.Polyline.from_dict(samples.dot(name, (x, y), state or "visible")))
+    sample["points"] = fo.Polylines(polylines=dots)
+    redraw(sample, task)
 
 
 def swap_sides(sample: fo.Sample, task: Task) -> bool:

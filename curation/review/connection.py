@@ -75,7 +75,7 @@ def _set_up() -> tempfile.TemporaryDirectory:
     """Turn tracking off, and add our plugin to the user's. FiftyOne searches only one folder."""
     fo.config.do_not_track = True  # For one who imported it before we set the variable.
     both = tempfile.TemporaryDirectory(prefix="motorpool-plugins-")
-    Path(both.name, "motorpool").symlink_to(Path(__file__).with_name("plugin"))
+    Path(both.name, "motorpool").symlink_to(Path(__file__).with_name("plugins"))
     with suppress(FileNotFoundError):
         theirs = Path(fo.config.plugins_dir).resolve(strict=True)
         Path(both.name, "yours").symlink_to(theirs)

@@ -44,6 +44,8 @@ def create(name: str, task: Task, rows: pd.DataFrame) -> fo.Dataset:
         | decisions
         | own
     )
+    if task.keypoint_schema:
+        places["missing"] = fo.ListField(fo.StringField())
     extra = "points.polylines.state" if task.keypoint_schema else "prediction.run"
     dataset._merge_sample_field_schema(places | {extra: fo.StringField()})
 
@@ -94,7 +96,6 @@ def _editors(task: Task, rows: pd.DataFrame) -> dict[str, dict[str, Any]]:
         state = {"name": "state", "type": "str", "component": "radio"}
         state |= {"values": ["visible", "hidden"], "default": "visible"}
         editors["points"] = choice("polylines", [*schema.points], attributes=[state])
-        editors["skeleton"] = {"type": "polylines", "component": "text", "read_only": True}
     else:
         makes = [make for make, model in task.names if model is None]
         editors["make"] = choice("classification", makes[:_MOST_CHOICES])

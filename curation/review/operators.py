@@ -71,7 +71,8 @@ class _Operator(foo.Operator):
         if idle:
             ctx.ops.notify(f"{_pictures(idle)} left alone: {self.idle}.", variant="warning")
         if ctx.current_sample:
-            _show(ctx, ctx.dataset[ctx.current_sample])
+            shown = _for_browser(ctx.dataset[ctx.current_sample])
+            ctx.trigger("@motorpool/review/show_sample", shown)
         else:
             ctx.ops.clear_selected_samples()
             ctx.ops.reload_dataset()
@@ -180,7 +181,25 @@ class CompletePoints(_Operator):
         return actions.complete(sample)
 
 
+class PlacePoints(foo.Operator):
+    """What the Points tab saves through."""
+
+    @property
+    def config(self) -> foo.OperatorConfig:
+        return foo.OperatorConfig(name="place_points", label="Place points", unlisted=True)
+
+    def execute(self, ctx: Any) -> dict[str, str]:
+        sample, task = ctx.dataset[ctx.params["sample"]], actions.task_of(ctx.dataset)
+        assert task
+        sample.reload(hard=True)
+        actions.place_points(sample, task, ctx.params["points"])
+        prompts.note_queue(sample)
+        sample.save()
+        return _for_browser(sample)
+
+
 OPERATORS = (
+    PlacePoints,
     SetMakeModel,
     AcceptSuggestion,
     MarkRight,
@@ -195,11 +214,10 @@ def _chosen(ctx: Any) -> list[str]:
     return [ctx.current_sample] if ctx.current_sample else ctx.selected
 
 
-def _show(ctx: Any, sample: fo.Sample) -> None:
-    """Hand the open sample to the browser, in the form that FiftyOne's own server sends."""
+def _for_browser(sample: fo.Sample) -> dict[str, str]:
+    """In the form that FiftyOne's own server sends."""
     sample.reload(hard=True)
-    text = json.dumps(stringify(sample.to_mongo_dict(include_id=True)))
-    ctx.trigger("@motorpool/review/show_sample", {"sample": text})
+    return {"sample": json.dumps(stringify(sample.to_mongo_dict(include_id=True)))}
 
 
 def _choice(form: types.Object, name: str, label: str, values: list[str], **more: Any) -> None:

@@ -18,6 +18,11 @@ class Queue:
     title: str
     description: str
 
+    @property
+    def slug(self) -> str:
+        """What FiftyOne calls its saved view in an address."""
+        return self.title.lower().replace("'", "").replace(" ", "-")
+
 
 QUEUES = {
     UNSAVED: Queue("Not saved", "Your changes that could not become edits. `note` says why."),

@@ -87,6 +87,8 @@ def editable(row: Mapping[str, Any], task: Task) -> Document:
         ]
         document["points"] = {"_cls": "Polylines", "polylines": dots}
         document["skeleton"] = skeleton(dots, points)
+        states = zip(points.points, row["keypoints"], strict=True)
+        document["missing"] = [name for name, point in states if point["state"] == "unannotated"]
     else:
         document["make"] = classification(row["make"])
         document["model"] = classification(row["model"] and f"{row['make']} {row['model']}")
@@ -99,18 +101,18 @@ def classification(label: str | None, **more: Any) -> Document | None:
 
 def dot(name: str, position: Position, state: str = "visible") -> Document:
     """A keypoint as a line of one vertex, since the App cannot edit its own `Keypoints`."""
-    return _line([list(position)], label=name, state=state)
+    return _line([[list(position)]], label=name, state=state)
 
 
 def skeleton(dots: Iterable[Mapping[str, Any]], points: KeypointSchema) -> Document:
     at = {d.get("label"): d["points"][0][-1] for d in dots if d.get("points") and d["points"][0]}
     edges = (edge for line in points.lines for edge in pairwise(line))
-    lines = [_line([at[a], at[b]]) for a, b in edges if a in at and b in at]
-    return {"_cls": "Polylines", "polylines": lines}
+    lines = [[at[a], at[b]] for a, b in edges if a in at and b in at]
+    return {"_cls": "Polylines", "polylines": [_line(lines)] if lines else []}
 
 
-def _line(vertices: list[list[float]], **more: Any) -> Document:
-    return _label("Polyline", attributes={}, points=[vertices], closed=False, filled=False, **more)
+def _line(parts: list[list[list[float]]], **more: Any) -> Document:
+    return _label("Polyline", attributes={}, points=parts, closed=False, filled=False, **more)
 
 
 def _label(kind: str, **fields: Any) -> Document:

@@ -1,7 +1,7 @@
 """FiftyOne's own server, as a script: `python -m curation.review.server PORT`.
 
 It differs in one way. When the Annotate tab saves a sample, the queue that is open is noted on it,
-and its skeleton is drawn again.
+and its skeleton follows its points.
 """
 
 import sys

@@ -32,13 +32,20 @@ _notebook: dict[tuple[Any, ...], "Loaded"] = {}
 
 
 @dataclass(frozen=True)
+class Waiting:
+    title: str
+    rows: int
+    address: str
+
+
+@dataclass(frozen=True)
 class Opened:
+    manifest: str
     address: str
     port: int
     rows: int
     who: str
-    queues: dict[str, int]
-    """By title, how many rows each saved view holds."""
+    queues: tuple[Waiting, ...]
 
 
 def review(
@@ -182,8 +189,13 @@ def _hand_over(
         if not once.acquire(blocking=False):
             return False
         address = f"http://{servers.LOOPBACK}:{server.port}/datasets/{loaded.dataset.slug}"
-        sizes = {queue.title: loaded.queues[n] for n, queue in QUEUES.items() if n in loaded.queues}
-        opened(Opened(address, server.port, len(plan.share.rows), plan.share.task.who, sizes))
+        queues = tuple(
+            Waiting(queue.title, loaded.queues[name], f"{address}?view={queue.slug}")
+            for name, queue in QUEUES.items()
+            if name in loaded.queues
+        )
+        task, rows = plan.share.task, len(plan.share.rows)
+        opened(Opened(task.manifest, address, server.port, rows, task.who, queues))
         if more:
             log.info("%s", more)
         return True

@@ -1,6 +1,5 @@
 """The commands that open FiftyOne, and bring its fixes back."""
 
-import socket
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,18 +8,7 @@ import click
 
 import motorpool
 from motorpool.commands.options import prints
-from motorpool.words import layout
-
-
-def _pulled(result: Any) -> str:
-    saved = "There were no new fixes."
-    if result.edits:
-        saved = (
-            f"Added {result.edits:,} edit{'s' * (result.edits > 1)} to edits.jsonl. "
-            "`motorpool run` brings the manifests and scores up to date."
-        )
-    lost = "These could not be saved, and wait in the queue Not saved of your next review:"
-    return layout.paragraphs(saved, layout.lines(lost, *result.unsaved) if result.unsaved else "")
+from motorpool.words import review as words
 
 
 @click.command()
@@ -31,7 +19,7 @@ def _pulled(result: Any) -> str:
 @click.option(
     "--suggestions/--no-suggestions",
     default=None,
-    help="A probe's suggestions and queues: by default on, except for video.",
+    help="What models say, and their queues: by default on, except for video.",
 )
 @click.option("--run", metavar="ID", help="Whose mistakes to queue: by default the latest run.")
 @click.option("--port", type=click.IntRange(1, 65535), help="By default 5151, or any free one.")
@@ -39,7 +27,7 @@ def _pulled(result: Any) -> str:
 @click.option("--backbone", metavar="NAME", help="Of the probe: any timm model.")
 @click.option("--weights", metavar="FILE", help="A local file, `pretrained` or `random`.")
 @click.option("--size", type=int, help="Side of the probe's input, in pixels.")
-@prints(_pulled)
+@prints(words.pulled)
 def review(workspace: Path | None, manifest: str, browser: bool | None, **options: Any) -> object:
     """Browse and fix a manifest's labels in FiftyOne.
 
@@ -48,16 +36,7 @@ def review(workspace: Path | None, manifest: str, browser: bool | None, **option
     as_json = click.get_current_context().params["as_json"]
 
     def opened(app: Any) -> None:
-        forward = f"ssh -N -L {app.port}:127.0.0.1:{app.port} {socket.gethostname()}"
-        words = layout.paragraphs(
-            layout.lines(
-                f"{app.rows:,} rows of {manifest}, for {app.who}: {app.address}",
-                f"From another machine, first run: {forward}",
-            ),
-            layout.table(["queue (a saved view)", "rows"], [*app.queues.items()]),
-            "The Annotate tab takes a few seconds to save. Press Ctrl-C here when you are done.",
-        )
-        click.echo(words, err=as_json)
+        click.echo(words.opened(app), err=as_json)
         if sys.stdout.isatty() if browser is None else browser:
             click.launch(app.address)
 
@@ -66,7 +45,7 @@ def review(workspace: Path | None, manifest: str, browser: bool | None, **option
 
 
 @click.command()
-@prints(_pulled)
+@prints(words.pulled)
 def pull(workspace: Path | None) -> object:
     """Add the fixes made in FiftyOne so far."""
     from motorpool.api import opening

@@ -20,7 +20,9 @@
   // So whatever would close it, or change the sample under it, waits until it has saved.
   const PATIENCE_MS = 10_000;
   const unsaved = () =>
-    document.querySelector('[data-cy="annotation-save-state"][data-settled="false"]');
+    document.querySelector(
+      '[data-cy="annotation-save-state"][data-settled="false"], body[data-unsaved-points]',
+    );
   const leaves = ({ type, key, target }) =>
     type === "keydown"
       ? key === "Escape" && !target.closest("input, textarea")

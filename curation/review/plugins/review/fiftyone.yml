@@ -1,7 +1,7 @@
 name: "@motorpool/review"
 description: Fix vehicles' labels and keypoints, as edits of a motorpool workspace
 version: 0.1.0
-js_bundle: app.js
+js_bundle: saving.js
 operators:
   - show_sample
   - set_make_model
@@ -11,3 +11,4 @@ operators:
   - not_duplicates
   - swap_sides
   - complete_points
+  - place_points
