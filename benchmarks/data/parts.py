@@ -22,6 +22,8 @@ _COLUMNS = (
     "source",
     "path",
     "digest",
+    "width",
+    "height",
     "box",
     "box3d",
     "shares_picture",
@@ -35,7 +37,7 @@ _COLUMNS = (
     "prompt_queue",
     "prompt_run",
 )
-_OF_KEYPOINTS = ("width", "height", "keypoints", "occluded", "truncated")
+_OF_KEYPOINTS = ("keypoints", "occluded", "truncated")
 
 
 @dataclass(frozen=True)

@@ -63,9 +63,9 @@ class Judged:
     def apk(self) -> float | None:
         return _mean(self.precisions)
 
-    def error(self, unit: NDArray | None = None) -> float | None:
-        """The mean distance, in pixels or in each vehicle's own `unit`."""
-        return _mean(self.distance if unit is None else self.distance / unit[:, None])
+    def error(self) -> float | None:
+        """The mean distance in pixels."""
+        return _mean(self.distance)
 
     def _from(self, truth: Points) -> NDArray[np.float32]:
         across, down = (self.found[..., axis] - truth.xy[..., axis] for axis in (0, 1))

@@ -1,12 +1,14 @@
 """Training a keypoint model, and running a trained one. The last step's weights are kept."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
+from PIL import Image
 
+from benchmarks.data import squares
 from benchmarks.data.parts import Part
 from benchmarks.keypoints import crops, locating
 from benchmarks.keypoints.config import KeypointConfig
@@ -17,6 +19,7 @@ from benchmarks.training.loop import Stage
 from benchmarks.training.runs import Run
 from manifests.errors import MotorpoolError
 from manifests.keypoint_arrays import boxes
+from manifests.pictures import BadPicture, decode, read_file
 from manifests.progress import bar
 from manifests.workspace import Workspace
 
@@ -43,11 +46,9 @@ def stage(workspace: Workspace, network: Locator, part: Part) -> Stage:
     )
 
 
-def trained(path: Path) -> Locator:
-    """The network in a run's weights file."""
-    saved = weights.load(path)
+def trained(saved: weights.Weights) -> Locator:
     if not isinstance(saved.config, KeypointConfig) or saved.keypoint_schema is None:
-        raise MotorpoolError(f"{path} is a classifier's, and this needs a keypoint model.")
+        raise MotorpoolError("This model is a classifier, and only a keypoint model gives points.")
     network = Locator(saved.config, saved.keypoint_schema, load_weights=False)
     network.restore(saved.tensors)
     return network
@@ -64,6 +65,25 @@ def locate(workspace: Workspace, network: Locator, rows: pd.DataFrame) -> np.nda
                 progress.update(len(batch))
 
     return framing.in_pictures(locating.located(network, batches(), device.best()), boxes(rows))
+
+
+def locate_files(
+    network: Locator, files: Sequence[Path]
+) -> tuple[np.ndarray, np.ndarray, dict[Path, str]]:
+    """`locate` with each whole picture as a box, the pictures' sizes, and what was unreadable."""
+    framing, sizes, unreadable = Framing.of(network.config), np.ones((len(files), 2), int), {}
+
+    def crop(at: int) -> np.ndarray:
+        try:
+            picture = decode(read_file(files[at]))
+        except (OSError, BadPicture) as error:
+            unreadable[files[at]] = getattr(error, "strerror", None) or str(error)
+            picture = Image.new("RGB", (1, 1))
+        sizes[at] = picture.size
+        return framing.cut(lambda least: picture, picture.size, np.array([0, 0, *picture.size]))
+
+    found = locating.located(network, squares.in_batches(crop, range(len(files))), device.best())
+    return framing.in_pictures(found, np.hstack([0 * sizes, sizes])), sizes, unreadable
 
 
 def heat(workspace: Workspace, network: Locator, rows: pd.DataFrame) -> np.ndarray:

@@ -18,7 +18,7 @@ def centres(cells: int, like: Tensor) -> Tensor:
 
 
 def gaussians(xy: Tensor, height: int, width: int, sigma: float) -> Tensor:
-    """... x `height` x `width` maps that would be one exactly at each point. `sigma` is in cells."""
+    """... x `height` x `width` maps that would be one at each point. `sigma` is in cells."""
 
     def along(axis: int, cells: int) -> Tensor:
         steps = (centres(cells, xy) - xy[..., axis, None]) * (cells / sigma)

@@ -25,6 +25,8 @@ HEAT = pa.schema([("id", TEXT), ("pixels", TEXT), ("across", pa.int32()), ("maps
 
 
 def untrainable(part: Part) -> str | None:
+    if not part.header.keypoint_schema:
+        return f"{part.name} holds classes, and has no points for a keypoint model to learn."
     if part.header.job:
         return f"{part.name} is an annotation job. Its finished vehicles join keypoints-19."
     if not learned(part):
@@ -94,8 +96,9 @@ def predict(workspace: Workspace, run: Run, tests: list[Part]) -> None:
         if rows.empty:
             return
         from benchmarks.keypoints import fitting
+        from benchmarks.training import weights
 
-        network = fitting.trained(run.weights_file)
+        network = fitting.trained(weights.load(run.weights_file))
         points = fitting.locate(workspace, network, rows)
         refuse_non_numbers(run, points)
         save(run, rows, points)

@@ -110,7 +110,7 @@ class Config(Training):
     crop: Crop = "picture"
     head: Literal["linear", "cooc", "guided"] = "linear"
     cooc_width: int = Field(default=64, ge=2, le=512)
-    guide: str = "keypoints-19"
+    guide: str = Field(default="keypoints-19", min_length=1)
     """The keypoint run that guides it, or a manifest on which the `fast` one is trained first."""
     masks: bool = True
     """If not, every branch of a guided head sees the whole picture."""
@@ -164,8 +164,12 @@ class Config(Training):
                     "a guided head's masks cannot follow a cut or an unpacking. "
                     "Set augmentation to none, flip or thesis, and crop to picture or box"
                 )
-            if self.curriculum != "none" or self.head_epochs:
-                raise ValueError("a guided head has its own stages: no curriculum or head_epochs")
+            if self.curriculum != "none" or self.head_epochs or self.start_size:
+                raise ValueError(
+                    "a guided head has its own stages: no curriculum, head_epochs or start_size"
+                )
+            if self.epochs < 4:
+                raise ValueError("a guided head trains in four stages, so needs at least 4 epochs")
         return self
 
     @model_serializer(mode="wrap")

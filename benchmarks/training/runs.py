@@ -89,7 +89,7 @@ class Run:
     @classmethod
     def of(cls, workspace: Workspace, config: AnyConfig, part: Part) -> "Run":
         if isinstance(config, KeypointConfig):
-            content = part.points_digest
+            content = part.points_digest if part.header.keypoint_schema else ""
         else:
             content = part.training_digest(config.crop, config.curriculum == "incremental")
             if config.head == "guided" and config.guide in workspace.manifest_names():

@@ -40,7 +40,9 @@ class RunFailed(MotorpoolError):
 
 
 def untrainable(part: Part) -> str | None:
-    """Why no run can train on `part`."""
+    """Why no classifier can train on `part`."""
+    if part.header.keypoint_schema:
+        return f"{part.name} holds keypoints, and has no classes for a classifier to learn."
     if not part.classes:
         return f"{part.name} has no training rows."
     if len(part.classes) == 1:
@@ -81,7 +83,9 @@ def train(workspace: Workspace, config: Config, part: Part) -> tuple[Run, bool]:
         first = [] if unsuited else prerequisites(config, part)
         follows = [train(workspace, other, part)[0].id for other in first]
         if config.head == "guided":
-            follows.append(importlib.import_module(_GUIDED).guide(workspace, config).id)
+            from benchmarks.keypoints.guided.guide import guide
+
+            follows.append(guide(workspace, config).id)
         return {"classes": part.classes, "follows": follows}
 
     def fit(run: Run) -> None:

@@ -38,7 +38,8 @@ class Weights:
 def save(run: Run, tensors: dict[str, Tensor], guide: Weights | None = None) -> None:
     record = run.record()
     models = {"": Weights(record.config, record.classes, tensors, record.keypoint_schema)}
-    metadata, every = {}, {}
+    metadata: dict[str, str] = {}
+    every: dict[str, Tensor] = {}
     for prefix, model in (models | {_GUIDE: guide} if guide else models).items():
         metadata[f"{prefix}classes"] = json.dumps(model.classes)
         metadata[f"{prefix}config"] = model.config.model_dump_json()
