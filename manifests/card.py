@@ -93,6 +93,8 @@ class Card:
     missing: dict[str, tuple[str, ...]]
     """For each split that lacks some classes, their names."""
     views: dict[str, int]
+    model_views: int
+    """Rows whose view a keypoint model gave."""
     widths: Spread | None
     heights: Spread | None
     boxes: int
@@ -138,7 +140,8 @@ def card(workspace: Workspace, name: str) -> Card:
     """Count a manifest's rows, and check it for leaks and label conflicts. Opens no picture."""
     header = workspace.manifest_header(name)
     columns = ["id", "source", "label", "split", "view", "width", "height", "box", "copy", "group"]
-    columns += ["frame", *(("keypoints", *FLAGS) if header.keypoint_schema else ())]
+    columns += ["frame", "view_run"]
+    columns += ["keypoints", "path", *FLAGS] if header.keypoint_schema else []
     rows = workspace.manifest(name, columns)
     twins = workspace.duplicates() if workspace.duplicates_file.exists() else rows
     twinned = _with_twins(rows[["id", "label", "split"]], twins).dropna(subset="group")
@@ -161,6 +164,7 @@ def card(workspace: Workspace, name: str) -> Card:
         imbalance=float(sizes.max() / sizes.min()) if len(sizes) else None,
         missing={split: classes for split, classes in lacking.items() if classes},
         views={view: int(views[view]) for view in (*VIEWS, NO_VIEW) if view in views},
+        model_views=int(rows["view_run"].count()),
         widths=_spread(rows["width"]),
         heights=_spread(rows["height"]),
         boxes=int(rows["box"].count()),

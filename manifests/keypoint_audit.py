@@ -49,6 +49,8 @@ def suspects(rows: pd.DataFrame, schema: KeypointSchema) -> pd.DataFrame:
             _both_ends(car),
             *_swapped(car),
             *_far_wheels(own, schema),
+            *_wheelbase(points.xy / side, schema),
+            *_lamps(own, schema),
         )
     ]
     together = pd.concat(found).groupby(["id", "check"], as_index=False, sort=False)
@@ -125,6 +127,22 @@ def _far_wheels(xy: NDArray, schema: KeypointSchema) -> Iterator[Finding]:
         for flank in (0, 1):
             names = schema.points[front[flank]], schema.points[rear[flank]]
             yield SWAPPED, names, -headings[:, flank] * alone[:, flank] - _CLEAR
+
+
+def _wheelbase(xy: NDArray, schema: KeypointSchema) -> Iterator[Finding]:
+    """Four placed wheels, seen or not, run one way round for any camera above their hubs."""
+    front, rear = (schema.giving(wheel) for wheel in ("front_wheel", "rear_wheel"))
+    if len(front) == len(rear) == 2:
+        u, v = xy[:, rear[1]] - xy[:, front[0]], xy[:, rear[0]] - xy[:, front[1]]
+        area = (u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]) / 2
+        yield SWAPPED, tuple(schema.points[k] for k in (*front, *rear)), area - _CLEAR**2
+
+
+def _lamps(xy: NDArray, schema: KeypointSchema) -> Iterator[Finding]:
+    """An end whose two lamps both show faces the camera."""
+    for end, pair in schema.lamps.items():
+        left, right = (xy[:, schema.points.index(name), 0] for name in pair)
+        yield SWAPPED, pair, (left - right) * (1 if end == "front" else -1) - _CLEAR
 
 
 def _turns(car: dict[str, NDArray], part: str) -> NDArray:

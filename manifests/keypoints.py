@@ -51,6 +51,8 @@ class KeypointSchema(Document):
     """For some of the 19, its own points that are that one. Of two wheels, our left is first."""
     approximate: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """The same, for points that are only near one of the 19."""
+    lamps: dict[Literal["front", "rear"], tuple[str, str]] = Field(default_factory=dict)
+    """A pair at each end of the car, our left first, from which the audit tells the sides."""
     sees_through: bool = False
     """Whether its annotators also marked far-side wheels as visible."""
 
@@ -60,7 +62,8 @@ class KeypointSchema(Document):
             raise ValueError("two points have the same name")
         if len(self.sigmas) != len(self.points):
             raise ValueError(f"there are {len(self.sigmas)} sigmas for {len(self.points)} points")
-        named = (*self.lines, *self.swaps, *self.matches.values(), *self.approximate.values())
+        named = (*self.lines, *self.swaps, *self.lamps.values())
+        named += (*self.matches.values(), *self.approximate.values())
         if unknown := {name for names in named for name in names} - set(self.points):
             raise ValueError(f"{min(unknown)!r} is not one of the points")
         order = self.flip_order

@@ -88,6 +88,7 @@ MANIFEST = pa.schema(
         ("copy", TEXT),
         ("group", TEXT),
         ("shares_picture", pa.bool_()),
+        ("view_run", TEXT),
         ("label", TEXT),
         ("split", TEXT),
         *_EDITED,

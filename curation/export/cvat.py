@@ -58,7 +58,7 @@ def write(
             state = {"outside": int(flag == 0), "occluded": int(flag == 1)}
             _add(skeleton, "points", label=name, source="manual", **state, points=f"{x},{y}")
         _add(skeleton, "attribute", name=FINISHED).text = "false"
-        before = json.loads(extras[at]) | {"keypoints": said}
+        before = json.loads(extras[at]) | {"keypoints": said, "box": box[at].round(2).tolist()}
         _add(skeleton, "attribute", name=EXPORTED).text = json.dumps(before, separators=(",", ":"))
     indent(top)
     ElementTree(top).write(root / FILE, "utf-8", xml_declaration=True)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import simplejpeg
 from PIL import ExifTags
 
 from manifests import digests
@@ -41,7 +42,7 @@ def copy(
 
     def copy_batch(batch: Sequence[tuple]) -> list[str]:
         return [
-            place + _copy(roots[source] / path, digest, cuts.get(at), f"{to}/{place}")
+            place + _copy(f"{roots[source]}/{path}", digest, cuts.get(at), f"{to}/{place}")
             for at, source, path, digest, place in batch
         ]
 
@@ -59,30 +60,40 @@ def copy(
     return places.map(pd.Series(files, index=wanted["place"]))
 
 
-def _copy(picture: Path, digest: str, crop: Corners | None, stem: str) -> str:
+def _copy(picture: str, digest: str, crop: Corners | None, stem: str) -> str:
     """Write one picture, and return the suffix that fits its content."""
     if not crop and (plain := _plain(picture, digest)):
         data, suffix = plain
-        Path(stem + suffix).write_bytes(data)
+        with open(stem + suffix, "wb") as file:  # noqa: PTH123 (a Path costs as much as the copy)
+            file.write(data)
         return suffix
-    image = open_vehicle(picture, digest, crop)  # Also what reports a missing or changed file.
+    image = open_vehicle(Path(picture), digest, crop)  # It also reports a missing or changed file.
     image.info.clear()  # Its orientation and colour profile were those of the stored pixels.
     image.save(stem + ".png", compress_level=1)
     return ".png"
 
 
-def _plain(picture: Path, digest: str) -> tuple[bytes, str] | None:
+def _plain(picture: str, digest: str) -> tuple[bytes, str] | None:
     """The bytes and suffix of an unchanged picture that every loader reads alike."""
     with suppress(Exception):  # Whatever is odd about it, decoding it is the safe way.
-        data = picture.read_bytes()
-        image = identify(data)
-        if (
-            image.format in _SUFFIXES
-            and image.mode == "RGB"
-            and not image.has_transparency_data
-            and (image.format != "PNG" or data[_PNG_DEPTH] == 8)
-            and image.getexif().get(ExifTags.Base.Orientation, 1) not in range(2, 9)
-            and digests.of_bytes(data) == digest
-        ):
-            return data, _SUFFIXES[image.format]
+        with open(picture, "rb", buffering=0) as file:  # noqa: PTH123
+            data = file.read()
+        if digests.of_bytes(data) == digest and (suffix := _suffix(data)):
+            return data, suffix
     return None
+
+
+def _suffix(data: bytes) -> str | None:
+    # libjpeg reads a header far faster than Pillow, but knows nothing of orientation.
+    if data.startswith(b"\xff\xd8") and b"Exif\0" not in data and b":Orientation" not in data:
+        with suppress(ValueError):
+            if simplejpeg.decode_jpeg_header(data)[2] == "YCbCr":
+                return ".jpg"
+    image = identify(data)
+    plain = (
+        image.mode == "RGB"
+        and not image.has_transparency_data
+        and (image.format != "PNG" or data[_PNG_DEPTH] == 8)
+        and image.getexif().get(ExifTags.Base.Orientation, 1) not in range(2, 9)
+    )
+    return _SUFFIXES.get(image.format or "") if plain else None

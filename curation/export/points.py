@@ -28,7 +28,7 @@ def as_text(numbers: NDArray, separator: str) -> list[str]:
 
 
 def extras(rows: pd.DataFrame, points: Points) -> pd.DataFrame:
-    """The fields of `curation.keypoints.readers.extras.Extras`, from which `ingest` restores all."""
+    """The fields of `curation.keypoints.readers.extras.Extras`, for `ingest` to restore."""
     return rows[["group", "view", "body", *FLAGS]].assign(
         vehicle_id=rows["id"],
         has_box=rows["box"].notna(),

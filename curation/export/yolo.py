@@ -44,6 +44,8 @@ def write(
     if schema:
         points = Points.of(rows["keypoints"], schema)
         shares = keypoints.triples(points) / np.c_[size, np.ones(len(rows))][:, None]
+        # Ultralytics drops a whole picture for one point outside it, as a hidden one may be.
+        shares[(abs(shares[..., :2] - 0.5) > 0.5).any(axis=2)] = 0
         numbers.append(shares.reshape(len(rows), -1))
         settings |= {
             "kpt_shape": [len(schema.points), 3],

@@ -2,28 +2,31 @@
 
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from curation.edits import overview
+from curation.edits.writing import Change
 from curation.keypoints.joining import points_of
 from curation.keypoints.readers import cvat, placing
 from curation.recipes.pool import Pool
 from manifests.errors import MotorpoolError
-from manifests.keypoint_arrays import STATES
+from manifests.keypoint_arrays import STATES, boxes
 from manifests.keypoints import Point, schema_of
 from manifests.progress import log
-from manifests.workspace import Workspace
 
 _SAME = 0.02  # Pixels. CVAT rounds to two decimals.
 _UNSEEN = Point(None, None, "hidden", "human")
 
 
-def changes(workspace: Workspace, file: Path) -> dict[str, dict[str, Point]]:
-    """By id and name, the points that were placed, moved or removed.
+def changes(pool: Pool, file: Path) -> list[Change]:
+    """The points that were placed, moved or removed, and the boxes that were moved.
 
-    A point that is as it was exported is no change, so an old file undoes nobody's later work.
+    What is as it was exported is no change, so an old file undoes nobody's later work. Where
+    someone else has since changed the same thing, the two edits are in dispute.
     """
     found = _skeletons(_frames(file), file)
-    pool = Pool(workspace)
     rows = pool.corrected[pool.corrected["id"].isin(list(found))]
     if strays := found.keys() - set(rows["id"]):
         raise MotorpoolError(
@@ -31,8 +34,8 @@ def changes(workspace: Workspace, file: Path) -> dict[str, dict[str, Point]]:
             f"{min(strays)}.\nImport it into the workspace that it was exported from."
         )
     schema = schema_of(list(next(iter(found.values()))[0].exported.keypoints))
-    today = points_of(pool, rows, schema)
-    said, unfinished = {}, 0
+    today, box, seen = points_of(pool, rows, schema), boxes(rows).tolist(), overview.seen(pool)
+    said, unfinished = [], 0
     for at, row in enumerate(rows[["id", "width", "height"]].itertuples(index=False)):
         skeleton, frame = found[row.id]
         if frame.size != (row.width, row.height):
@@ -42,24 +45,45 @@ def changes(workspace: Workspace, file: Path) -> dict[str, dict[str, Point]]:
             )
         if set(skeleton.exported.keypoints) != set(schema.points):
             raise MotorpoolError(f"{file} mixes exports with different points. Import them apart.")
-        new, waiting = {}, False
-        for k, name in enumerate(schema.points):
-            now = Point(*today.xy[at, k].tolist(), STATES[today.state[at, k]], None)
-            theirs = skeleton.points.get(name, (0, 0, 0))
-            if _differ(theirs, skeleton.exported.keypoints[name]):
-                point = _point(theirs, row.width, row.height)
-                if point.state != now.state or _differ(_triple(point), _triple(now)):
-                    new[name] = point
-            elif now.state == "unannotated" and not theirs[2]:
-                waiting = True
-                new |= {name: _UNSEEN} if skeleton.finished else {}
-        if new:
-            said[row.id] = new
-            unfinished += waiting and not skeleton.finished
+        now = {
+            name: Point(*today.xy[at, k].tolist(), STATES[today.state[at, k]], None)
+            for k, name in enumerate(schema.points)
+        }
+        # By whether the annotator saw what is there today.
+        fields: dict[bool, dict[str, Any]] = {True: {}, False: {}}
+        for name, point in (new := _points(skeleton, now, row.width, row.height)).items():
+            current = not _differ(_triple(now[name]), skeleton.exported.keypoints[name])
+            given = {key: value for key, value in point._asdict().items() if value is not None}
+            fields[current].setdefault("keypoints", {})[name] = given
+        drawn, exported = skeleton.box, skeleton.exported.box
+        if drawn and exported and _differ(drawn, exported) and _differ(drawn, box[at]):
+            fields[not _differ(box[at], exported)]["box"] = drawn
+        said += [
+            Change(row.id, to, how="imported", queue="cvat", seen=seen.get(row.id) if saw else None)
+            for saw, to in fields.items()
+            if to
+        ]
+        unfinished += bool(new) and any(p.state == "unannotated" for p in (now | new).values())
     if unfinished:
         message = "%d changed vehicles are not ticked `%s`, so their other points stay unannotated."
         log.warning(message, unfinished, cvat.FINISHED)
     return said
+
+
+def _points(
+    skeleton: cvat.Skeleton, now: dict[str, Point], width: int, height: int
+) -> dict[str, Point]:
+    """Those that the annotator set, and that are not so already."""
+    new = {}
+    for name, today in now.items():
+        theirs = skeleton.points.get(name, (0, 0, 0))
+        if _differ(theirs, skeleton.exported.keypoints[name]):
+            point = _point(theirs, width, height)
+            if point.state != today.state or _differ(_triple(point), _triple(today)):
+                new[name] = point
+        elif skeleton.finished and today.state == "unannotated" and not theirs[2]:
+            new[name] = _UNSEEN
+    return new
 
 
 def _frames(file: Path) -> list[cvat.Frame]:
@@ -97,10 +121,13 @@ def _skeletons(frames: list[cvat.Frame], file: Path) -> dict[str, tuple[cvat.Ske
         )
     if drawn_anew:
         raise MotorpoolError(
-            f"{file} has {len(drawn_anew):,} skeletons that were drawn anew, as in {drawn_anew[0]}, "
+            f"{file} has {len(drawn_anew):,} skeletons drawn anew, as in {drawn_anew[0]}, "
             "and an edit needs a vehicle that was exported.\nMove the exported skeleton's points, "
             "or ingest the task as a new source."
         )
+    if emptied := [frame.name for frame in frames if not frame.skeletons]:
+        message = "%d pictures have no skeleton, such as %s. Deleting a skeleton changes nothing."
+        log.warning(message, len(emptied), emptied[0])
     return found
 
 
@@ -119,5 +146,5 @@ def _triple(point: Point) -> cvat.Triple:
     return (x, y, 2 if point.state == "visible" else 1)
 
 
-def _differ(a: cvat.Triple, b: cvat.Triple) -> bool:
-    return a[2] != b[2] or max(abs(a[0] - b[0]), abs(a[1] - b[1])) > _SAME
+def _differ(a: Sequence[float], b: Sequence[float]) -> bool:
+    return any(abs(x - y) > _SAME for x, y in zip(a, b, strict=True))

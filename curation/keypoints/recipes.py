@@ -13,6 +13,12 @@ from manifests.workspace import Workspace
 OWN = "own"
 THESIS_MIX = {"pascal3d": 2801, "compcars": 898, "prevention": 381}
 """By kind, the vehicles that Corrales Sánchez (2021) annotated."""
+PUBLISHED_SIZES = {
+    ("pascal3d", "official"): 7791,
+    ("pascal3d", "official-imagenet"): 5630,
+    ("pascal3d", "official-pascal"): 2161,
+}
+"""By kind and split, the vehicles in that thesis's Table 5.5."""
 
 
 class KeypointRecipe(Document):

@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 
 from curation.keypoints import jobs, splitting
 from curation.keypoints.joining import points_of
-from curation.keypoints.recipes import OWN, KeypointRecipe
+from curation.keypoints.recipes import OWN, PUBLISHED_SIZES, KeypointRecipe
 from curation.recipes.pool import Pool
 from curation.recipes.selection import DISPUTED, Selection, Sieve, apply_filter, with_edit_columns
 from manifests.errors import MotorpoolError
+from manifests.headers import PublishedCount
 from manifests.keypoint_arrays import Points
 from manifests.keypoints import SCHEMAS, KeypointSchema
 from manifests.schema import VEHICLE
@@ -33,6 +34,7 @@ def select(recipe: KeypointRecipe, schema: KeypointSchema, pool: Pool) -> Select
     if recipe.official:
         return _published(recipe, recipe.official, schema, pool)
     everything = pool.corrected
+    jobs.check(recipe, pool)
     begun = everything["id"].isin(list(pool.point_edits)).to_numpy()
     inside = everything["source"].isin(recipe.every_source).to_numpy()
     if not recipe.draw:
@@ -43,17 +45,16 @@ def select(recipe: KeypointRecipe, schema: KeypointSchema, pool: Pool) -> Select
 
     sieve = Sieve(len(rows))
     sieve.drop(rows["excluded"], "excluded by an edit")
-    sieve.drop_each(rows["flag"])
-    for source, folder in recipe.folders.items():
-        elsewhere = ~rows["path"].str.startswith(f"{folder.strip('/')}/")
-        sieve.drop((rows["source"] == source) & elsewhere, "filtered by folder")
-    apply_filter(sieve, rows, recipe.filter)
+    _filter(sieve, rows, recipe)
     partial: tuple[str, ...] = ()
     if recipe.draw:
         # Points are made only for those drawn, since the sources may have a million rows.
         sieve.drop(leaking, "grouped with a test row")
         sieve.drop(_lesser_copies(rows, sieve.kept, begun), "a better copy is kept")
-        drawn, partial = jobs.draw(recipe.draw, pool, rows, sieve.kept, begun)
+        unedited, fit = pool.as_published.loc[rows.index], Sieve(len(rows))
+        _filter(fit, unedited, recipe)
+        order = jobs.spread(unedited, fit.kept & ~leaking, pool.seed)
+        drawn, partial = jobs.draw(recipe.draw, pool.kinds, rows, order[sieve.kept[order]], begun)
         sieve.drop(~drawn, "not drawn")
     sieve.drop(rows["disputed"], DISPUTED)
     at = np.flatnonzero(sieve.kept)
@@ -73,6 +74,14 @@ def select(recipe: KeypointRecipe, schema: KeypointSchema, pool: Pool) -> Select
     return Selection(with_edit_columns(rows), partial)
 
 
+def _filter(sieve: Sieve, rows: pd.DataFrame, recipe: KeypointRecipe) -> None:
+    sieve.drop_each(rows["flag"])
+    for source, folder in recipe.folders.items():
+        elsewhere = ~rows["path"].str.startswith(f"{folder.strip('/')}/")
+        sieve.drop((rows["source"] == source) & elsewhere, "filtered by folder")
+    apply_filter(sieve, rows, recipe.filter)
+
+
 def _published(recipe: KeypointRecipe, name: str, schema: KeypointSchema, pool: Pool) -> Selection:
     rows = pool.as_published[pool.as_published["source"].isin(recipe.every_source)]
     split, sieve = splitting.official(rows, name), Sieve(len(rows))
@@ -80,7 +89,10 @@ def _published(recipe: KeypointRecipe, name: str, schema: KeypointSchema, pool: 
     points = points_of(pool, rows, schema, recipe.approximate, edited=False)
     rows = rows.assign(keypoints=points.column(), label=VEHICLE, split=split, reason=sieve.column())
     absent = [side for side in ("train", "test") if not (split == side).any()]
-    return Selection(rows, tuple(f"The download has no {side} rows." for side in absent))
+    partial = tuple(f"The download has no {side} rows." for side in absent)
+    known = (PUBLISHED_SIZES.get((pool.kinds[source], name)) for source in recipe.every_source)
+    counts = (PublishedCount(what="vehicles", published=n, ours=split.count()) for n in known if n)
+    return Selection(rows, partial, tuple(counts))
 
 
 def _spread_out(

@@ -28,6 +28,7 @@ def card(result: Card) -> str:
         *(f"Partial: {why}" for why in result.partial),
         f"Splits: {tally(result.splits)}",
         f"Views: {tally(result.views)}",
+        f"  {result.model_views:,} of them are model-labelled." if result.model_views else "",
         *(
             f"{name}: {sizes.smallest:,} to {sizes.largest:,} pixels, median {sizes.median:,.0f}"
             for name, sizes in (("Widths", result.widths), ("Heights", result.heights))
@@ -40,9 +41,8 @@ def card(result: Card) -> str:
         *(f"Cite for {s.name}: {s.citation}" for s in result.sources if s.citation),
     ]
     if points:
-        return paragraphs(
-            _counts(points), "Box areas, in square pixels:\n" + records(points.areas), lines(*facts)
-        )
+        areas = "Box areas, in square pixels:\n" + records(points.areas)
+        return paragraphs(_counts(points), areas, lines(*facts), records(result.published_counts))
     heading = ("class", "rows", *result.splits, *(sources if len(sources) > 1 else ()))
     return paragraphs(table(heading, classes), lines(*facts), records(result.published_counts))
 

@@ -207,7 +207,7 @@ def test_odd_pictures_come_out_upright_in_rgb_and_plain_ones_untouched(own, tmp_
 
     export(own, NAME, tmp_path / "out", format)
     for id, (name, picture) in zip(rows["id"], expected.items(), strict=True):
-        [file] = (tmp_path / "out").rglob(f"{id}.*")
+        [file] = (tmp_path / "out").rglob(f"{id}.[jp]*")
         assert file.suffix == (".jpg" if name == "jpeg.png" else ".png")
         copied = file.read_bytes() == (root / name).read_bytes()
         assert copied == (name in ("jpeg.png", "png.JFIF"))

@@ -105,6 +105,7 @@ def _vehicles(
     paths = {key: finder.find(image.file_name, split, beside) for key, image in images.items()}
     bodies = {category.id: category.name for category in document.categories}
     only = document.categories[0].id if len(document.categories) == 1 else None
+    in_image = Counter(entry.image_id for entry in document.annotations)
     shape_of = lru_cache(1)(lambda path: placing.shape_of(root, path))
     for number, entry in enumerate(document.annotations, 1):
         path = paths.get(entry.image_id)
@@ -118,14 +119,15 @@ def _vehicles(
         else:
             x, y, width, height = entry.bbox or (0, 0, 0, 0)
             box = (x, y, width, height) if width > 0 and height > 0 else None
+            if box is None and in_image[entry.image_id] > 1:
+                box = placing.hull(entry.points(entry.keypoints or ()))
             vehicle = Vehicle(
                 path, None, box=box, body=bodies.get(category), official=placing.official(split)
             )
             image = images[entry.image_id]
             vehicle = entry.onto(vehicle, entry.keypoints or (), namings[category])
             yield placing.sized(vehicle, shape_of(path), (image.width or 0, image.height or 0))
-    annotated = {entry.image_id for entry in document.annotations}
-    for key in images.keys() - annotated:
+    for key in images.keys() - in_image.keys():
         if isinstance(path := paths[key], str):
             yield Reject(path, f"has no annotation in {file}")
 

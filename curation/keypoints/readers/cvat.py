@@ -33,6 +33,7 @@ Triple = tuple[float, float, int]
 
 class AsExported(Extras):
     keypoints: dict[str, Triple] = {}  # noqa: RUF012 (pydantic copies it)
+    box: Box | None = None
 
 
 @dataclass(frozen=True)

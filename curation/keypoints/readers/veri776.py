@@ -1,6 +1,7 @@
 """VeRi-776's vehicle crops, with the 20 points and orientations of Wang et al. (2017)."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from curation.keypoints.readers import placing
@@ -33,16 +34,14 @@ def read(root: Folder) -> Iterator[Record]:
     if not any(map(root.has, _FILES)):
         raise incomplete(root, " or ".join(_FILES), "Put them beside image_test/")
     finder = placing.Finder(root)
-    for file in filter(root.has, _FILES):
-        for number, line in placing.lines(root.path / file):
-            name, *words = line.split()
-            *xy, orientation = placing.numbers(words, 41, root.path / file, number)
-            if orientation not in range(len(_VIEWS)):
-                raise altered(root.path / file, f"has no orientation on line {number}")
-            path = finder.find(name.removeprefix("VeRi/"))
-            if isinstance(path, Reject):
-                yield path
-                continue
+    for name, lines in _listed(root).items():
+        path = finder.find(name.removeprefix("VeRi/"))
+        if isinstance(path, Reject):
+            yield path
+        elif len(lines) > 1:
+            yield Reject(path, "is listed twice, with different points or splits")
+        else:
+            ((split, *xy, orientation),) = lines
             named = _NAME.match(path.rpartition("/")[2])
             vehicle = Vehicle(
                 path,
@@ -51,12 +50,25 @@ def read(root: Folder) -> Iterator[Record]:
                 view=_VIEWS[int(orientation)],
                 track=named[1] if named else None,
                 camera=named[2] if named else None,
-                official=placing.official(_FILES[file]),
+                official=placing.official(split),
             )
             yield placing.placed(vehicle, placing.shape_of(root, path))
     yield SCHEMAS["veri-20"]
     for prefix, folder in root.walk():
         yield from (Metadata(prefix + n) for n in folder.files if n.endswith((".txt", ".xml")))
+
+
+def _listed(root: Folder) -> dict[str, set[tuple]]:
+    """By picture, its split and numbers. The published test list has 500 of its lines twice."""
+    listed: dict[str, set[tuple]] = defaultdict(set)
+    for file in filter(root.has, _FILES):
+        for number, line in placing.lines(root.path / file):
+            name, *words = line.split()
+            values = placing.numbers(words, 41, root.path / file, number)
+            if values[-1] not in range(len(_VIEWS)):
+                raise altered(root.path / file, f"has no orientation on line {number}")
+            listed[name].add((_FILES[file], *values))
+    return listed
 
 
 def points(xy: list[float]) -> tuple[Point, ...]:
