@@ -4,9 +4,9 @@ import builtins
 from pathlib import Path
 
 from curation.edits import importing, listing, undoing
-from motorpool.api.opening import Place, pulled
+from motorpool.api.opening import Place, pull, pulled
 
-__all__ = ["import_", "list", "undo"]
+__all__ = ["import_", "list", "pull", "undo"]
 
 
 def list(

@@ -40,17 +40,21 @@ class Ballot:
 
     def count(self, agreement: Agreement) -> tuple[Name, str | None, str | None]:
         """What is accepted; and if a make or a model is not, which of them and why."""
-        names = [vote.name for vote in self.votes()]
+        votes = self.votes()
+        names = [vote.name for vote in votes]
         needed = len(names) if agreement.rule == "all" else len(names) // 2 + 1
         least = 1 if self.rulings else agreement.min_labellers
         accepted: Name = (None, None)
         for level, width in (("make", 1), ("model", 2)):
-            best, votes = Counter(name[:width] for name in names).most_common(1)[0]
-            if votes < needed or len({ruling.name[:width] for ruling in self.rulings}) > 1:
+            best, most = Counter(name[:width] for name in names).most_common(1)[0]
+            if most < needed or len({ruling.name[:width] for ruling in self.rulings}) > 1:
                 return accepted, level, DISAGREE
             if best[-1] is None:
                 return accepted, level, CANNOT_TELL
-            if votes < least:
+            if (
+                least > 1
+                and len({v.who.casefold() for v in votes if v.name[:width] == best}) < least
+            ):
                 return accepted, level, TOO_FEW
             accepted = (best[0], best[1] if width > 1 else None)
         return accepted, None, None

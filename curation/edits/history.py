@@ -5,7 +5,7 @@ another came after it: that is, its author had seen it.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -55,6 +55,10 @@ def by_row(edits: Iterable[Edit]) -> defaultdict[str, list[Edit]]:
     return rows
 
 
+def source_of(row: str) -> str:
+    return row.rpartition("-")[0]
+
+
 def follows(later: Edit, earlier: Edit) -> bool:
     """A typed line does not say what its author saw, so it follows their own older ones."""
     return earlier.key in later.after or (
@@ -75,9 +79,9 @@ def standing(edits: list[Edit]) -> list[Edit]:
     return sorted(last or edits, key=lambda edit: (edit.key, lines.as_line(edit)))
 
 
-def said(fields: lines.Fields) -> dict[str, Any]:
+def said(fields: Mapping[str, Any]) -> dict[str, Any]:
     """The fields, with each keypoint as one of its own: `keypoints.NAME`."""
-    flat: dict[str, Any] = dict(fields)
+    flat = dict(fields)
     for name, point in flat.pop("keypoints", {}).items():
         flat[POINT + name] = point
     return flat
@@ -116,8 +120,10 @@ def idle(workspace: Workspace) -> list[str]:
     """A sentence on the edits whose rows are in no source, and one on those of other pictures."""
     if not (edits := holding(workspace)):
         return []
-    rows = pa.Table.from_pandas(workspace.vehicles(["id", "digest"]))
     ids = pa.array([edit.id for edit in edits], schema.TEXT)
+    sources = {source_of(edit.id) for edit in edits} & workspace.sources().keys()
+    rows = pa.Table.from_pandas(workspace.vehicles(["id", "digest"], sorted(sources)))
+    rows = rows.filter(pc.is_in(rows["id"], ids))
     digests = rows["digest"].take(pc.index_in(ids, rows["id"])).to_pylist()
     same = vouched(lines.read(workspace))
     gone = {edit.id for edit, digest in zip(edits, digests, strict=True) if digest is None}

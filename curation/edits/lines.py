@@ -100,14 +100,17 @@ class Edit:
     withdraws: Text | None = None
     """Why the row's earlier edits no longer hold."""
     line: Annotated[int, Field(exclude=True)] = 0
+    text: Annotated[str, Field(exclude=True)] = ""
+    """As it is written in the file."""
     typed: Annotated[bool, Field(exclude=True)] = False
     """Whether it was written with no key, and so with no record of what its author had seen."""
 
 
 _EDIT, _FIELDS = TypeAdapter(Edit), TypeAdapter(Fields)
+_NOT_KEYS = ("before", "line", "text", "typed")
 _KEYS = {
     "to": [*Fields.__annotations__],
-    "": ["from", *(key for key in Edit.__annotations__ if key not in ("before", "line", "typed"))],
+    "": ["from", *(key for key in Edit.__annotations__ if key not in _NOT_KEYS)],
 }
 
 
@@ -170,7 +173,7 @@ def _parsed(text: str, path: Path) -> tuple[Edit, ...]:
             else:
                 cause = f": {_cause(error, _KEYS['to' if first['loc'][1:] else ''])}"
             raise MotorpoolError(f"{path}, line {number}{cause}\nMend that line.") from error
-        edit.line, edit.typed = number, not edit.key
+        edit.line, edit.text, edit.typed = number, line.strip(), not edit.key
         first_of_key = edits.setdefault(edit.key or named(edit).key, edit)
         if first_of_key is not edit and as_line(first_of_key) != as_line(edit):
             edits.setdefault(as_line(edit), edit)  # Changed by hand in one of two merged logs.

@@ -8,6 +8,7 @@ from curation.edits import lines
 from curation.edits.agreement import DISAGREE, Agreement
 from curation.edits.lines import Edit
 from curation.edits.outcome import Row
+from curation.edits.writing import same_person
 from curation.recipes.pool import Pool
 from manifests.errors import MotorpoolError
 from manifests.workspace import Workspace
@@ -47,7 +48,7 @@ def entries(
         entry(edit, states.get(edit, "idle"))
         for edit in log
         if (not ids or edit.id in ids)
-        and who in (None, edit.who)
+        and (who is None or same_person(who, edit.who))
         and (not disputed or states.get(edit) == "disputed")
     ]
 

@@ -51,6 +51,10 @@ def author(who: str | None) -> str:
     return name
 
 
+def same_person(a: str, b: str) -> bool:
+    return a.casefold() == b.casefold()
+
+
 def append(
     workspace: Workspace,
     who: str | None,
@@ -68,6 +72,8 @@ def append(
         by_copy = outcome.touched(pool.named, [change.id for change in changes])
         rows = {row.id: row for copies in by_copy.values() for row in copies}
         judge, crops = pool.judge, _crops(pool, rows.values())
+        # "Ana" must not agree with "ana", as if they were two labellers.
+        people = {name.casefold(): name for name in sorted({e.who for e in lines.read(workspace)})}
         added: dict[str, list[Edit]] = {}
         refused = {}
         for at, change in enumerate(changes):
@@ -75,6 +81,7 @@ def append(
             copies = by_copy[row.copy_at] if row else []
             try:
                 signed = author(change.who) if change.who else who
+                signed = people.setdefault(signed.casefold(), signed)
                 to = _spelt(change, signed, row, copies, judge)
             except MotorpoolError as error:
                 refused[at] = f"{change.where or change.id}: {error}"

@@ -21,6 +21,12 @@ _VIDEO = Filter(min_size=32)
 _TEST_SETS = [f"{PREVENTION}-{ending}" for ending in LEVEL_NAMES.values()]
 
 
+def is_published(recipe: AnyRecipe) -> bool:
+    if isinstance(recipe, KeypointRecipe):
+        return recipe.official is not None
+    return isinstance(recipe, PublishedForm)
+
+
 def catalogue(workspace: Workspace) -> dict[str, AnyRecipe]:
     sources = workspace.sources()
     held_out = never_trained({name: header.kind for name, header in sources.items()})
@@ -74,6 +80,8 @@ def _of_sources(
 def _own(path: Path, held_out: list[str]) -> Recipe | KeypointRecipe:
     values = read_toml(path)
     if values.get("level") == "keypoints":
+        if path.stem in _TEST_SETS:
+            raise MotorpoolError(f"{path}: {path.stem} is a test set of classes. Rename it.")
         return parse(KeypointRecipe, values, path)
     recipe = parse(Recipe, values, path)
     trained = set(recipe.sources) - set(recipe.test_only)

@@ -13,7 +13,7 @@ from curation.edits import outcome
 from curation.edits.agreement import Agreement
 from curation.edits.values import Values
 from curation.recipes import corrections, splits
-from manifests import keypoints, parquet, schema
+from manifests import keypoints, parquet, proposals, schema
 from manifests.workspace import Workspace
 
 
@@ -90,9 +90,14 @@ class Pool:
         return [pair for copies in self.touched.values() for pair in self.judge.verdicts(copies)]
 
     @cached_property
+    def _viewed(self) -> pd.DataFrame:
+        """With a model's views where the source gives none. Edits go on top."""
+        return proposals.with_views(self.workspace, self.named)
+
+    @cached_property
     def corrected(self) -> pd.DataFrame:
         """Named, then edited. `corrections.apply` lists the columns that this adds."""
-        return corrections.apply(self.named, self.verdicts, Agreement())
+        return corrections.apply(self._viewed, self.verdicts, Agreement())
 
     @cached_property
     def point_edits(self) -> dict[str, dict[str, keypoints.Point]]:
@@ -103,7 +108,7 @@ class Pool:
         """`corrected`, with the labellers' answers counted by another rule."""
         if agreement == Agreement():
             return self.corrected
-        return corrections.apply(self.named, self.verdicts, agreement)
+        return corrections.apply(self._viewed, self.verdicts, agreement)
 
     def again(self) -> "Pool":
         """The same rows, under the log as it is now."""

@@ -56,7 +56,7 @@ class Sieve:
 def select(name: str, recipe: Recipe, pool: Pool) -> Selection:
     everything = pool.under(recipe.agreement)
     inside = everything["source"].isin(recipe.every_source).to_numpy()
-    rows = everything if inside.all() else everything[inside]
+    rows = _part(everything, inside)
     labels = _labels(rows, recipe.level, qualified=len(recipe.every_source) > 1)
     held_out = everything["source"].isin([*recipe.test_only, *never_trained(pool.kinds)]).to_numpy()
     test_only = held_out[inside]
@@ -102,7 +102,7 @@ def select(name: str, recipe: Recipe, pool: Pool) -> Selection:
 
 def with_edit_columns(rows: pd.DataFrame, level: Level = "keypoints") -> pd.DataFrame:
     """Add `relabelled` and `label_before`, and keep the prompt only where it led to a change."""
-    relabelled = (rows["excluded"] | rows["disputed"]).to_numpy()
+    relabelled = (rows["excluded"] | rows["disputed"] | rows["reframed"]).to_numpy()
     if level != "keypoints":
         # To label a video's vehicle corrects nothing, unless a model had a hand in it.
         first = rows["frame"].notna() & rows["make_before"].isna() & rows["prompt_run"].isna()
@@ -119,6 +119,13 @@ def with_edit_columns(rows: pd.DataFrame, level: Level = "keypoints") -> pd.Data
         prompt_queue=changed["prompt_queue"].array.take(at, allow_fill=True),
         prompt_run=changed["prompt_run"].array.take(at, allow_fill=True),
     )
+
+
+def _part(rows: pd.DataFrame, inside: np.ndarray) -> pd.DataFrame:
+    """`rows[inside]`. One source's rows lie together, and a slice of them copies nothing."""
+    at = np.flatnonzero(inside)
+    together = len(at) and at[-1] - at[0] + 1 == len(at)
+    return rows.iloc[at[0] : at[-1] + 1] if together else rows[inside]
 
 
 def _renamed(rows: pd.DataFrame, level: Level) -> np.ndarray:
@@ -164,7 +171,8 @@ def _first_of_split_unit(name: str, recipe: Recipe, everything: pd.DataFrame) ->
 def _conflicts(everything: pd.DataFrame, level: Level) -> np.ndarray:
     """The copies whose labels differ at `level`, in any source of the workspace."""
     copy_at = everything["copy_at"].to_numpy()
-    twins = everything[(np.bincount(copy_at)[copy_at] > 1) & ~everything["excluded"]]
+    names = everything[["copy_at", "make", "model", "source", "raw_label", "source_class"]]
+    twins = names[(np.bincount(copy_at)[copy_at] > 1) & ~everything["excluded"]]
     differ = twins.groupby("copy_at")["make"].nunique() > 1
     if level != "make":
         differ |= twins.groupby("copy_at")["model"].nunique() > 1
@@ -205,7 +213,7 @@ def _lesser_copies(rows: pd.DataFrame, kept: np.ndarray, test_only: np.ndarray) 
     copy_at = rows["copy_at"].to_numpy()
     at = np.flatnonzero(kept)
     at = at[np.bincount(copy_at[at])[copy_at[at]] > 1]
-    twins = rows.iloc[at]
+    twins = rows[["width", "height", "bytes"]].iloc[at]
     pixels = twins["width"].to_numpy(np.int64) * twins["height"].to_numpy()
     ranked = at[np.lexsort((at, -twins["bytes"].to_numpy(), -pixels, ~test_only[at]))]
     lesser = np.zeros(len(rows), bool)

@@ -6,12 +6,16 @@ import click
 
 import motorpool
 from motorpool.commands.options import PATH, prints
+from motorpool.commands.review import pull
 from motorpool.words import edits as words
 
 
 @click.group()
 def edits() -> None:
-    """List, undo and import fixes to single rows."""
+    """Pull, list, undo and import fixes to single rows."""
+
+
+edits.add_command(pull)
 
 
 @edits.command("list")

@@ -33,8 +33,12 @@ def imported(result: Imported) -> str:
     return lines(
         f"Added {_count(result.edits, 'edit')}{fields}.",
         f"Already so: {result.unchanged:,}." if result.unchanged else "",
+        f"Passed over, since later fixes replaced what they say: {result.overtaken:,}. To go back "
+        "to it all the same, add `--settle`."
+        if result.overtaken
+        else "",
         f"Replacing earlier edits: {result.replacing:,}." if result.replacing else "",
-        f"In dispute, and left out: {_count(result.disputed, 'row')}. See `motorpool edits list "
+        f"In dispute: {_count(result.disputed, 'row')}. See `motorpool edits list "
         "--disputed`, and settle them in `motorpool review` or with `edits import --settle`."
         if result.disputed
         else "",
