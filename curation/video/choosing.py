@@ -14,6 +14,9 @@ _EDGE = 3
 """A box this many pixels from the frame's edge is taken to be cut by it."""
 _CUT = 0.1
 _B_FRAME = 0.85
+_ENOUGH = 2
+_RIVAL = 0.5
+"""Of the best promise. A smaller box is never the crop, however sharp it is."""
 _APART = 3
 """Frames between two of the best, since blur lasts a moment."""
 
@@ -61,17 +64,26 @@ def promise(boxes: Boxes, size: tuple[int, int]) -> np.ndarray:
     return np.sqrt(areas) * visible**5 * _CUT ** cut.any(axis=1)
 
 
-def shortlist(frames: np.ndarray, promises: np.ndarray, anchors: np.ndarray) -> list[int]:
-    """Places in one track, which is in order: its most promising, and some along its length."""
-    left, chosen = promises * np.where(anchors, 1, _B_FRAME), []
-    while len(chosen) < BEST and left.max() > 0:
-        chosen.append(best := int(left.argmax()))
-        left[abs(frames - frames[best]) < _APART] = 0
+def shortlist(frames: np.ndarray, promises: np.ndarray, anchors: np.ndarray) -> dict[int, bool]:
+    """Places in one track, which is in order, each with whether it may be the crop.
+
+    They are its most promising, and some along its length for the sheet. B-frames are coarser and
+    cost a decoding of their own, so a track with enough `anchors` gives one at most.
+    """
+    left = promises * np.where(anchors, 1, _B_FRAME)
     usable = promises >= promises.max() / 4
-    pools = (usable & anchors, usable, np.ones(len(frames), bool))
-    pool = np.flatnonzero(next((each for each in pools if each.sum() >= SPREAD), pools[-1]))
-    spread = pool[(np.arange(SPREAD) * (len(pool) - 1) / (SPREAD - 1)).round().astype(int)]
-    return sorted({*chosen, *spread.tolist()})
+    pools = (usable & anchors, anchors, usable, np.ones(len(frames), bool))
+    pool = next((each for each in pools if each.sum() >= _ENOUGH), pools[-1])
+    places = np.flatnonzero(pool)
+    spread = places[np.arange(SPREAD) * (len(places) - 1) // (SPREAD - 1)]
+    rival = left.max() * _RIVAL
+    chosen = dict(zip(spread.tolist(), (left[spread] >= rival).tolist(), strict=True))
+    for _ in range(BEST):
+        if left[best := int(left.argmax())] < rival:
+            break
+        chosen[best] = True
+        left[~pool | (abs(frames - frames[best]) < _APART)] = 0
+    return chosen
 
 
 def sharpness(pixels: np.ndarray) -> float:
@@ -83,8 +95,13 @@ def sharpness(pixels: np.ndarray) -> float:
     grey = middle(pixels)[..., 1].astype(np.float32)
     if min(grey.shape) < 3:
         return 1.0
-    across, down = (np.square(np.square(np.diff(grey, 2, axis))).mean() for axis in (1, 0))
-    return float((min(across, down) + 1) ** 0.25 / (grey.std() + 10))
+    across, down = (_mean_square(np.square(g[2:] - 2 * g[1:-1] + g[:-2])) for g in (grey.T, grey))
+    contrast = _mean_square(grey - grey.sum() / grey.size) ** 0.5
+    return (min(across, down) + 1) ** 0.25 / (contrast + 10)
+
+
+def _mean_square(values: np.ndarray) -> float:
+    return float(np.square(values).sum()) / values.size
 
 
 def middle(pixels: np.ndarray) -> np.ndarray:

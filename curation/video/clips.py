@@ -55,6 +55,8 @@ class Clip:
     """If the download says what size of frame its boxes were drawn on, the video has one."""
     reads: tuple[str, ...] = ()
     """Other files that its rows depend on."""
+    length: int | None = None
+    """The frames that the camera recorded, if the download says."""
 
     def crop_path(self, track: str) -> str:
         """The file's name tells it from every other, even when it is copied to a class folder."""

@@ -34,7 +34,11 @@ class Crop(NamedTuple):
     look: Look
     merit: float
     pixels: np.ndarray
-    colour: np.ndarray
+
+    def colour(self) -> np.ndarray:
+        step = max(len(self.pixels) // 24, 1)
+        paint = np.sort(middle(self.pixels)[::step, ::step].reshape(-1, 3), axis=0)
+        return paint[len(paint) // 2].astype(float)
 
 
 @dataclass
@@ -52,7 +56,7 @@ class Gathering:
             car = frame[y : y + height, x : x + width]
             merit = look.promise * math.sqrt(sharpness(car))
             if self.best is None or merit > self.best.merit:
-                self.best = Crop(look, merit, pixels.copy(), _colour(car))
+                self.best = Crop(look, merit, pixels.copy())
         self.tiles[look.frame] = _tile(pixels)
 
     def sheet(self) -> bytes:
@@ -87,11 +91,6 @@ def window(box: Box, size: tuple[int, ...]) -> tuple[int, int, int, int]:
 
 def encoded(crop: Crop) -> bytes:
     return simplejpeg.encode_jpeg(crop.pixels, 95, colorsubsampling="444")
-
-
-def _colour(car: np.ndarray) -> np.ndarray:
-    step = max(len(car) // 24, 1)
-    return np.median(middle(car)[::step, ::step], axis=(0, 1))
 
 
 def _tile(pixels: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from manifests.workspace import sheet_of
 _NO_VEHICLE = re.compile(
     r"person|people|pedestrian|rider|cyclist|bicycle|animal|(sign|light|plate)s?$|^class \d"
 )
+_SPARE = 1.01
 
 
 def surveyed(root: Path, clip: Clip) -> Video:
@@ -26,6 +27,12 @@ def surveyed(root: Path, clip: Clip) -> Video:
     if clip.sizes and video.size not in clip.sizes:
         sizes = (*video.size, *clip.sizes[0])
         raise BadVideo("it is {}x{}, but its boxes are for frames of {}x{}".format(*sizes))
+    if clip.length and video.length > clip.length * _SPARE + 2:
+        raise BadVideo(
+            f"it has {video.length:,} frames, but its camera's log has {clip.length:,}. It may "
+            "have been converted to another frame rate, which puts boxes on the wrong frames. If "
+            "it is the log that is incomplete, delete the log"
+        )
     return video
 
 
@@ -46,6 +53,11 @@ def mine(
             f"{clip.video} has {video.length:,} frames, but its boxes need {last + 1:,}. If it was "
             "cut short, fetch it again. If they are another video's, its crops are wrong."
         )
+    elif clip.length and clip.length != video.length:
+        yield Note(
+            f"{clip.video} has {video.length:,} frames, and its camera's log {clip.length:,}. "
+            "Check that the vehicles are centred in its crops."
+        )
 
     boxes = pins.claimed(boxes, pinned)
     rows, others = _vehicle_tracks(boxes, pinned)
@@ -55,7 +67,7 @@ def mine(
     chosen, colours = {}, {}
     for track, gathered in _gathered(video, _looks(boxes, rows, video, pinned), threads):
         if gathered.best:
-            chosen[track], colours[track] = gathered.best.look, gathered.best.colour
+            chosen[track], colours[track] = gathered.best.look, gathered.best.colour()
             file = crops / clip.crop_path(boxes.names[track])
             _save(file, cutting.encoded(gathered.best))
             _save(sheet_of(file), gathered.sheet())
@@ -110,11 +122,11 @@ def _looks(
         if len(its_rows := its_rows[boxes.frame[its_rows] < video.length]):
             its_frames = boxes.frame[its_rows]
             places = choosing.shortlist(its_frames, promises[its_rows], anchors[its_frames])
-            for row in its_rows[places].tolist():
+            for row, contends in zip(its_rows[list(places)].tolist(), places.values(), strict=True):
                 left, top, right, bottom = boxes.corners[row].tolist()
                 box = (left, top, round(right - left, 2), round(bottom - top, 2))
                 frame = int(boxes.frame[row])
-                found[frame] = Look(frame, box, 0 if pin else float(promises[row]))
+                found[frame] = Look(frame, box, float(promises[row]) if contends and not pin else 0)
         if pin and pin.frame < video.length and _fits(pin, video.size):
             found[pin.frame] = Look(pin.frame, pin.box, 1)
         if found:

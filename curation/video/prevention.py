@@ -65,7 +65,8 @@ def _camera(
         yield Metadata(prefix + raw) if videos else Reject(prefix + raw, "only the mp4 is read")
     if videos and tracks:
         video, sizes = prefix + videos[0], _sizes(root, prefix, camera)
-        yield Clip(f"{drive}/{camera}", video, tracks, drive, camera, VIEWS[camera], sizes)
+        name, view, length = f"{drive}/{camera}", VIEWS[camera], _logged(folder, camera)
+        yield Clip(name, video, tracks, drive, camera, view, sizes, length=length)
         yield from (Reject(prefix + name, f"{videos[0]} was read") for name in videos[1:])
     elif videos:
         lack = f"no detection_{camera}/detections_tracked.txt or labels.txt"
@@ -95,13 +96,25 @@ def _videos(folder: Folder, camera: str) -> list[str]:
 
 
 def _tracks(folder: Folder, camera: str, prefix: str = "") -> tuple[TrackFile, ...]:
-    """They are in `processed_data/`, doubled by some unpackers, or in the drive's own folder."""
     found = []
     for name, parse, mark in (("detections_tracked.txt", tracked, ""), ("labels.txt", manual, "m")):
-        paths = (f"{'processed_data/' * depth}detection_{camera}/{name}" for depth in (1, 2, 0))
-        if path := next(filter(folder.has, paths), None):
+        if path := _unpacked(folder, f"detection_{camera}/{name}"):
             found.append(TrackFile(prefix + path, parse, mark))
     return tuple(found)
+
+
+def _unpacked(folder: Folder, path: str) -> str | None:
+    """It is in `processed_data/`, doubled by some unpackers, or in the drive's own folder."""
+    return next(filter(folder.has, ("processed_data/" * depth + path for depth in (1, 2, 0))), None)
+
+
+def _logged(folder: Folder, camera: str) -> int | None:
+    """The frames in the camera's log, whose lines are `cloud frame t0 t1`."""
+    path = _unpacked(folder, f"logs/log_{camera}.txt")
+    if path is None or not (folder.path / path).is_file():
+        return None
+    frames = re.findall(rb"(?m)^\s*\S+[ \t]+(\d{1,9})[ \t]", (folder.path / path).read_bytes())
+    return max(map(int, frames)) + 1 if frames else None
 
 
 def _sizes(root: Folder, prefix: str, camera: str) -> tuple[tuple[int, int], ...]:

@@ -59,7 +59,8 @@ def mine(
         files = (clip.video, *(file.path for file in clip.tracks), *clip.reads)
         records += map(Metadata, files)
         stamps = [_stamp(root / file) for file in files]
-        inputs = digests.of_values(_code(), files, stamps, clip.drive, clip.camera, clip.sizes)
+        said = clip.drive, clip.camera, clip.sizes, clip.length
+        inputs = digests.of_values(_code(), files, stamps, said)
         own = {path: pin for path, pin in pins.items() if clip.track_of(path)}
         ledger = _stored(crops / clip.name / LEDGER)
         if ledger.inputs == inputs and _is_whole(ledger, crops, own):

@@ -119,6 +119,19 @@ def test_a_resized_video_is_refused(tmp_path):
         Mined(tmp_path, folder)
 
 
+@pytest.mark.parametrize(
+    ("logged", "cameras", "note"),
+    [(60, 2, ""), (61, 2, "60 frames, and its camera's log 61"), (24, 1, "another frame rate")],
+)
+def test_a_video_is_checked_against_its_cameras_log(tmp_path, logged, cameras, note):
+    drive(tmp_path / "dl", TWO, camera=2)
+    (logs := drive(tmp_path / "dl", TWO) / "processed_data/logs").mkdir()
+    (logs / "log_camera1.txt").write_text("".join(f"9 {n} 1000 2000\n" for n in range(logged)))
+    mined = Mined(tmp_path, tmp_path / "dl")
+    assert mined.table["camera"].nunique() == cameras
+    assert note in mined.notes and bool(note) == bool(mined.notes)
+
+
 def test_empty_files_and_missing_cameras_lose_nothing_else_and_every_file_is_counted(tmp_path):
     root = tmp_path / "dl"
     whole = drive(root, TWO)
