@@ -17,6 +17,8 @@ _RESUMES = 0.4
 """The least overlap between where a lost track should be and where a new one starts."""
 _STEADY = 5
 """The boxes over which a track's last speed is measured."""
+_TREND, _GROWTH, _JITTER = 10, 1.15, 4
+"""Over so many boxes, a vehicle is nearing if its box grows by this factor and these pixels."""
 _HUE, _LIGHT = 0.1, 2.0
 """How far each primary's share of a car's colour, and its brightness, may change on the way."""
 
@@ -66,15 +68,33 @@ def _resumed(
             continue
         speed = (box - boxes.corners[before]) / max(end - boxes.frame[before], 1)
         waits, later = starts[low:high] - end, corners[low:high]
-        fit = np.maximum(overlap(box, later), overlap(box + waits[:, None] * speed, later))
+        # What draws away slows down in the picture.
+        guesses = [box + share * waits[:, None] * speed for share in (0, 0.5, 1)]
+        fit = overlap(np.array(guesses), later).max(axis=0)
         for at in np.flatnonzero(fit >= _RESUMES).tolist():
-            matches.append((waits[at] / gap / 2 - fit[at], track, starting[low + at]))
+            heir = starting[low + at]
+            # One that drives off, and one that comes up from where it vanished, are two.
+            if _nearing(boxes, rows[-_TREND:]) * _nearing(boxes, tracks[heir][:_TREND]) >= 0:
+                matches.append((waits[at] / gap / 2 - fit[at], track, heir))
     ended, begun = set(), set()
     for _, track, heir in sorted(matches):
         if track not in ended and heir not in begun and _alike(colours[track], colours[heir]):
             ended.add(track)
             begun.add(heir)
             yield track, heir
+
+
+def _nearing(boxes: Boxes, rows: np.ndarray) -> int:
+    """1 if the vehicle clearly comes closer, and -1 if it draws away.
+
+    Height and width must agree, since what hides a vehicle mostly narrows its box.
+    """
+    first, last = (boxes.corners[row, 2:] - boxes.corners[row, :2] for row in (rows[0], rows[-1]))
+
+    def grows(small: np.ndarray, large: np.ndarray) -> bool:
+        return bool((large > np.maximum(small * _GROWTH, small + _JITTER)).all())
+
+    return grows(first, last) - grows(last, first)
 
 
 def _alike(a: np.ndarray, b: np.ndarray) -> bool:

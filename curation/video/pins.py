@@ -36,7 +36,8 @@ def of_source(workspace: Workspace, name: str, was_read: bool) -> dict[str, Pin]
         for row in parquet.read(workspace.source_file(name), schema.SOURCE, columns).to_pylist():
             if row["id"] in ids and row["frame"] is not None:
                 pins[row["path"]] = Pin.of(row["frame"], row["frame_box"])
-    for edit in reversed(edited):  # The first labeller's crop stands.
+    # The first labeller's crop stands, in whatever order logs were merged.
+    for edit in sorted(edited, key=lambda edit: (edit.when, edit.key), reverse=True):
         if edit.crop and schema.vehicle_id(name, edit.crop.path) == edit.id:
             pins[edit.crop.path] = Pin.of(edit.crop.frame, edit.crop.frame_box)
     return pins

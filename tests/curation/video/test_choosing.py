@@ -65,6 +65,14 @@ def test_tracks_are_one_vehicle_if_one_carries_on_the_other(second, colour, join
     assert earliest == {0: 0, 1: 0 if joined else 1}
 
 
+@pytest.mark.parametrize(("growth", "earliest"), [(-1, 0), (0, 0), (2, 1)])
+def test_a_vehicle_that_comes_up_is_not_the_one_that_drove_off(growth, earliest):
+    boxes = boxes_of((range(15), lambda f: 0), (range(17, 32), lambda f: 0))
+    boxes.corners[:, 2:] += np.r_[np.arange(28, -1, -2), growth * np.arange(15)][:, None]
+    rows = {track: np.flatnonzero(boxes.track == track) for track in (0, 1)}
+    assert joining.vehicles(boxes, rows, {0: GREY, 1: GREY}, rate=10)[1] == earliest
+
+
 def test_pairs_are_all_the_boxes_that_share_a_frame():
     rng = np.random.default_rng(0)
     boxes = boxes_of(*((rng.choice(30, 12, replace=False), lambda f: f) for _ in range(9)))
