@@ -20,7 +20,6 @@ from manifests.errors import MotorpoolError
 
 SHARED = ("make", "model", "year", "view", "excluded")
 """A person sees one copy of a picture, so these hold for all. Boxes and points are in pixels."""
-_NAME = {"make", "model"}
 
 
 class Row(NamedTuple):
@@ -90,8 +89,6 @@ class Judge:
     def verdicts(self, copies: Sequence[Row]) -> list[tuple[Row, Verdict]]:
         if not (edits := self.holding(copies)):
             return []
-        if len(edits) == 1 and edits[0].to.keys() <= _NAME and not is_video(copies):
-            return self._renamed_once(edits, copies)
         shared, own = defaultdict(list), defaultdict(list)
         for edit in edits:
             for name in history.said(edit.to) if "keypoints" in edit.to else edit.to:
@@ -133,15 +130,6 @@ class Judge:
         if name == "box":
             return self.values.box(value, size)
         return self.values.point(name.removeprefix(history.POINT), value, row.source, size)
-
-    def _renamed_once(self, edits: list[Edit], copies: Sequence[Row]) -> list[tuple[Row, Verdict]]:
-        """The usual case in a large log, where there is nothing to weigh. Three times as quick."""
-        to = edits[0].to
-        make, model = self._spelt(edits[0], edits, copies, "model" in to)
-        values = {"make": make} if "make" in to or model else {}
-        values |= {"model": model} if "model" in to else {}
-        verdict = Verdict(values, dict.fromkeys(values, edits), causes=edits)
-        return [(row, verdict) for row in copies]
 
     def _name(self, verdict: Verdict, naming: list[Edit], copies: Sequence[Row]) -> None:
         makes, models = self.names(naming, copies).values()

@@ -20,8 +20,10 @@ _FIELDS = (*_NAMES, "year", "view", "excluded", "not_the_same_as", *cells.BOX_CO
 _OTHERS = ("who", "reason", "group")
 _BLANKS = ("na", "n/a", "#n/a", "nan", "null")
 _CLEARS = ("-", "?", "none", "unknown", "can't tell", "can\u2019t tell", "cannot tell")
-_NO = ("no", "n", "false", "0", *_CLEARS)
-_YES = ("yes", "y", "true", "1", "x")
+# Any other text is a reason to exclude, and a spreadsheet writes FALSE in its own language.
+_FALSE = ("false", "falsch", "faux", "falso", "onwaar", "falskt", "fałsz", "ложь")
+_NO = ("no", "n", "f", "0", "keep", "ok", "nein", "non", "нет", "否", *_FALSE, *_CLEARS)
+_YES = ("yes", "y", "t", "true", "1", "x")
 
 
 def read(file: Path) -> Iterator[tuple[int, Row]]:
@@ -64,6 +66,8 @@ def fields(row: Row, names: taxonomy.Taxonomy) -> dict[str, Any]:
     if box := cells.box(row):
         to["box"] = box
     if why := row.get("excluded"):
+        if re.fullmatch(r"#[A-Z/0]+[!?]", why):
+            raise BadCell("excluded", f"{why} is an error in a formula.")
         why = row.get("reason", "no reason given") if why.lower() in _YES else why
         to["excluded"] = None if row["excluded"].lower() in _NO else why
     if "not_the_same_as" in row:

@@ -19,7 +19,7 @@ def listed(entries: Sequence[Entry]) -> str:
         (e.key, e.when[:16].replace("T", " "), e.who, e.id, e.state, _how(e), _change(e))
         for e in entries
     ]
-    printable = [[" ".join(cell.split()) for cell in row] for row in rows]
+    printable = [[_printable(cell) for cell in row] for row in rows]
     return table(("key", "when", "who", "id", "state", "how", "change"), printable) or "No edits."
 
 
@@ -43,6 +43,11 @@ def imported(result: Imported) -> str:
         if result.disputed
         else "",
     )
+
+
+def _printable(text: str) -> str:
+    """Someone else's words must not break the table, or steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def _how(entry: Entry) -> str:

@@ -117,3 +117,53 @@ def test_the_commands_take_a_renamed_picture_from_folder_to_manifest_and_back(bu
     assert command("list", "--by", "bo") == "No edits.\n"
     assert json.loads(command("undo", "--json"))[0]["to"] == {"make": "Kia"}
     assert manifest().loc[row.name, "label"] == "Ford"
+
+
+@pytest.mark.parametrize("word", ["FALSE", "FALSCH", "0.0", "keep"])
+def test_a_no_in_the_excluded_column_is_not_a_reason(yard, word):
+    assert yard.load("id,excluded\n{a}," + word + "\n{b},WAHR").edits == 1
+    assert [yard.fates()[row] for row in "ab"] == ["Ford Focus", "excluded by an edit"]
+
+
+def test_a_formulas_error_excludes_nothing(yard):
+    with pytest.raises(MotorpoolError, match="line 2, column excluded: #REF!"):
+        yard.load("id,excluded\n{a},#REF!")
+
+
+def test_a_table_that_is_imported_again_does_not_undo_the_fixes_made_since(yard):
+    yard.load("id,make,view\n{a},Audi,rear", who="ana")
+    yard.say("ana", "a", saw=True, make="BMW")
+    done = yard.load("id,make,view\n{a},Audi,front\n{b},Fiat,", who="ana")
+    assert (done.edits, done.overtaken) == (2, 1)
+    assert yard.rows().loc["a", ["make", "view"]].tolist() == ["BMW", "front"]
+    for make, options in (("Audi", {"settle": True}), ("SEAT", {}), ("Audi", {})):
+        yard.load("id,make\n{a}," + make, who="ana", **options)
+        assert yard.rows().loc["a", "make"] == make
+
+
+@pytest.mark.parametrize("fixer", ["ana", "bo"])
+def test_an_export_that_is_older_than_a_fix_neither_undoes_nor_disputes_it(yard, fixer):
+    yard.say(fixer, "a", make="Audi", model="A4")
+    yard.say(fixer, "b", make="Fiat", model="500")
+    yard.say(fixer, "b", make="SEAT", model="Ibiza")
+    table = "id,group,make,model,view\n{a},{a},Ford,Focus,rear\n{b},{b},Fiat,500,"
+    done = yard.load(table, who="ana")
+    assert (done.fields, done.overtaken, done.disputed) == ({"view": 1}, 2, 0)
+    assert [yard.fates()[row] for row in "ab"] == ["Audi A4", "SEAT Ibiza"]
+
+
+def test_an_untouched_export_settles_no_conflict_and_undoes_no_alias(yard):
+    yard.photos(a="Ford Focus", b="Kia Rio", c="Honda Civic", twin="Honda Accord")
+    write(yard.workspace.taxonomy_file, "label,make,model\nKia Rio,Kia,Pride\n")
+    assert not yard.load("id,group,make,model\n{c},{c},Honda,Civic\n{b},{b},Kia,Rio").edits
+
+
+def test_the_list_prints_other_peoples_words_as_plain_text(yard):
+    yard.say("ana", "a", excluded="\x1b[2Ja\ntoy")
+    result = CliRunner().invoke(main, ["-w", str(yard.workspace.root), "edits", "list"], color=True)
+    assert result.stdout.splitlines()[1].endswith("excluded  [2Ja toy")
+
+
+def test_pull_with_no_review_adds_nothing(yard):
+    result = CliRunner().invoke(main, ["-w", str(yard.workspace.root), "edits", "pull", "--json"])
+    assert json.loads(result.stdout)["edits"] == 0 and not yard.log.exists()

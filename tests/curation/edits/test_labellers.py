@@ -151,3 +151,26 @@ def test_an_exported_table_is_not_one_more_labeller(road):
     answer(road, "t1", "Ford Focus")
     done = road.load("id,group,make,model,view\n{t1},{t1},Ford,Focus,front", who="bo")
     assert done.fields == {"view": 1}
+
+
+def test_a_name_in_other_capitals_is_not_a_second_labeller(road):
+    agree_by(road, "min_labellers = 2")
+    for who in ("Ana", "ana"):
+        road.say(who, "t1", make="Ford", model="Focus")
+    assert road.fates(MAKERS)["t1"] == FEW
+
+
+def test_a_suggestion_that_was_outvoted_was_not_accepted(road):
+    agree_by(road, 'rule = "majority"')
+    answer(road, "t1", "Ford", "Ford")
+    road.say("cy", "t1", about={"how": "suggestion", "run": "r1"}, make="Kia", model=None)
+    assert road.select(MAKERS).suggestions == 0
+    assert not road.rows(MAKERS).loc["t1", "relabelled"]
+
+
+def test_a_recipe_of_keypoints_cannot_take_the_test_sets_name(road):
+    write(
+        road.workspace.recipes / f"{MAKERS}.toml", 'sources = ["prevention"]\nlevel = "keypoints"'
+    )
+    with pytest.raises(MotorpoolError, match="Rename it"):
+        catalogue(road.workspace)

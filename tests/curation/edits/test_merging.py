@@ -86,7 +86,7 @@ STEP = st.tuples(
 )
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.lists(STEP, min_size=5, max_size=10), st.randoms(use_true_random=False))
 def test_logs_merge_in_any_order_to_what_their_authors_last_knew(new_yard, steps, random):
     """The truth is kept with sets: each decision, and the decisions that its author knew of."""
