@@ -118,7 +118,8 @@ def write_video(
 def _film(passers: list[Passer], size: tuple[int, int], lines: list[str]) -> Iterator[np.ndarray]:
     """The frames, each of which adds its detections to `lines`."""
     (width, height), rng = size, np.random.default_rng(passers[0].seed)
-    land, sprites = _land(size, rng), {}
+    land = _land(size, rng)
+    sprites: dict[Passer, Image.Image] = {}
     for frame in range(max(passer.frames.stop for passer in passers)):
         image = land.crop((slid := 7 * frame % (2 * width), 0, slid + width, height))
         _paint_lines(image, frame)

@@ -31,7 +31,7 @@ def vehicles(
     resumed = _resumed(boxes, tracks, colours, round(GAP_SECONDS * rate))
     for a, b in (*_doubled(boxes, tracks), *resumed, *_signed(boxes, tracks)):
         joined.merge(a, b)
-    earliest = {}
+    earliest: dict[int, int] = {}
     for members in joined.subsets():
         first = min(members, key=lambda track: (boxes.frame[tracks[track][0]], boxes.names[track]))
         earliest |= dict.fromkeys(members, first)

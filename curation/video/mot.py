@@ -1,5 +1,6 @@
 """Anyone's videos, each with a file of tracks in the MOTChallenge format."""
 
+import csv
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -20,6 +21,9 @@ _VIEWS: dict[str | None, View] = {"front": "rear", "rear": "front"}
 _CAMERAS = {"front": "front", "f": "front", "rear": "rear", "r": "rear", "back": "rear"}
 _CAMERA = re.compile(r"(?<![a-z])(front|rear|back)(?![a-z])|(?<=[\d_])[fr]$", re.I)
 _ROW = re.compile(rb'(^|\r)"?[-\d.e+]+([,; \t"]+[-\d.e+]+){5}', re.M)
+_LONGEST = 10_000  # The csv module fails on a longer field than it expects.
+_COLUMNS = ("frame", "id|track|object", "left|x", "top|y", "w", "h")
+_HEADING = re.compile(",".join(f"[^,]*({names})[^,]*" for names in _COLUMNS))
 _CORNERS = re.compile(r"x2|xmax|x_max|right|center|centre|\bcx\b|\bxc\b")
 
 
@@ -112,11 +116,16 @@ def _has_tracks(folder: Folder) -> bool:
 def parse(line: str, classes: tuple[str, ...] | None = None) -> Sighting | None:
     """`frame,id,left,top,width,height`, and up to four more columns. Frames count from 1."""
     separator = ";" if ";" in line else "," if "," in line else None
-    words = line.strip().rstrip(",;").replace('"', "").split(separator)
+    line = line.strip().rstrip(",;")
+    if separator and '"' in line:
+        words = next(csv.reader([line[:_LONGEST]], delimiter=separator, skipinitialspace=True))
+    else:
+        words = line.replace('"', "").split(separator)
     if separator == ";":
         words = [word.replace(",", ".") for word in words]
-    if "frame" in (heading := line.lower()):
-        if "frame" not in words[0].lower() or _CORNERS.search(heading):
+    if "frame" in line.lower():
+        heading = ",".join(word[:40] for word in words[:6]).lower()
+        if not _HEADING.fullmatch(heading) or _CORNERS.search(heading):
             raise WrongLayout("its columns are not `frame,id,left,top,width,height`")
         return None
     if not words or words == [""]:

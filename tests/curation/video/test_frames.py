@@ -57,7 +57,7 @@ def test_frames_that_are_skipped_change_no_pixel_of_those_read(tmp_path, suffix,
 @pytest.mark.parametrize("name", ["mpeg4.mp4", "mpeg4.avi", "libx265.mp4", "libvpx-vp9.webm"])
 def test_other_codecs_give_the_frames_that_a_player_shows(tmp_path, name):
     with av.open(path := tmp_path / name, "w") as container:
-        options = {"bf": "2", "g": "12", "deadline": "realtime", "x265-params": "log-level=none"}
+        options = {"bf": "2", "g": "12"}
         stream = container.add_stream(path.stem, 10, options, width=192, height=128)
         for pixels in PIXELS[:30]:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))

@@ -24,6 +24,7 @@ def clip(folder, name="trip", tracks=None, text=LINES):
         ("tracks.txt", LINES.replace(",", " ")),
         ("trip.txt", LINES.replace(",", ", ").replace("\n", "\r")),
         ("trip.csv", "\ufeffFrame,Id,Left,Top,Width,Height\r\n" + LINES + ",,,,,\r\n"),
+        ("trip.csv", '"frame_no","track_id","bb_left","bb_top","bb_width","bb_height"\n' + LINES),
         ("trip.csv", LINES.replace(",", ";").replace(".", ",")),
     ],
 )
@@ -41,11 +42,14 @@ def test_mot_counts_frames_from_one_however_the_file_was_saved(tmp_path, tracks,
         (LINES + "0,6,10,10,30,30\n", "line 3: it names frame 0"),
         ("frame,id,x1,y1,x2,y2\n" + LINES, "line 1: its columns are not"),
         ("id,frame,x,y,w,h\n" + LINES, "line 1: its columns are not"),
+        ("frame,id,top,left,height,width\n" + LINES, "line 1: its columns are not"),
+        ("frame,class,id,x,y,w,h\n" + LINES, "line 1: its columns are not"),
+        ('"1,060",5,100,20,50,40\n', "line 1: it has text where a number belongs"),
         ("1,4,0.2,0.3,0.1,0.1\n", "line 1: a box of .* other units"),
         ("1,-1,40,30,60,50\n", "line 1: the id -1 marks a box that is in no track"),
         (LINES + "9" * 1_000_001, "line 3: it is over the limit"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_file_in_another_convention_is_refused_by_line(tmp_path, text, message):
     with pytest.raises(MotorpoolError, match=message):
