@@ -25,13 +25,14 @@ _CLEAR = 0.04
 _FACING = 0.15
 # +1 where the left corners are on the picture's left when the part faces the camera.
 _PANES = {"windshield": 1, "rear_window": -1, "plate": 1}
+_ENDS = {"front": 1, "front-side": 1, "rear": -1, "rear-side": -1}
 _SIDED = (*corners("windshield"), *corners("rear_window"), *VEHICLE_19.points[10:14])
 
 
 def suspects(rows: pd.DataFrame, schema: KeypointSchema) -> pd.DataFrame:
     """`id`, `check`, `points` and `score` for each finding, the worst first.
 
-    `rows` have `id`, `keypoints`, `box`, `width` and `height`.
+    `rows` have `id`, `keypoints`, `box`, `width` and `height`, and may have `view`.
     """
     points, box = Points.of(rows["keypoints"], schema), boxes(rows)
     side = box[:, 2:].max(axis=1)[:, None, None]
@@ -41,13 +42,15 @@ def suspects(rows: pd.DataFrame, schema: KeypointSchema) -> pd.DataFrame:
 
     own, shared = seen(points), seen(points.converted(schema, VEHICLE_19))
     car = dict(zip(VEHICLE_19.points, shared.swapaxes(0, 1), strict=True))
+    view = rows["view"] if "view" in rows else pd.Series(None, rows.index, "str")
+    end = view.map(_ENDS).to_numpy(float, na_value=0)
     found = [
         _findings(rows["id"], *finding)
         for finding in (
             *_outside(own, box[:, None, 2:] / side, schema),
             *_crossed(car),
             _both_ends(car),
-            *_swapped(car),
+            *_swapped(car, end),
             *_far_wheels(own, schema),
             *_wheelbase(points.xy / side, schema),
             *_lamps(own, schema),
@@ -92,7 +95,7 @@ def _both_ends(car: dict[str, NDArray]) -> Finding:
     return BOTH_ENDS, _SIDED[:8], np.minimum(*widths) - _FACING
 
 
-def _swapped(car: dict[str, NDArray]) -> Iterator[Finding]:
+def _swapped(car: dict[str, NDArray], end: NDArray) -> Iterator[Finding]:
     # A surface that is seen faces the camera, which fixes the order of its points.
     for part, order in _PANES.items():
         turns, size = order * _turns(car, part), _size(car, part)
@@ -102,10 +105,12 @@ def _swapped(car: dict[str, NDArray]) -> Iterator[Finding]:
     fog = ("fog_light_left", "fog_light_right")
     yield SWAPPED, fog, (car[fog[0]] - car[fog[1]])[:, 0] - _CLEAR
 
-    # Two mirrors are in the order of the pane that shows.
+    # Two mirrors are in the order of the pane that shows, or else of the `end` in view.
     mirrors = ("mirror_left", "mirror_right")
     front, rear = (~np.isnan(_size(car, part)) for part in ("windshield", "rear_window"))
-    apart = (car[mirrors[0]] - car[mirrors[1]])[:, 0] * (front.astype(int) - rear)
+    apart = (car[mirrors[0]] - car[mirrors[1]])[:, 0] * np.where(
+        front | rear, front * 1 - rear, end
+    )
     yield SWAPPED, mirrors, apart - _FACING
 
     # A point that shows without its partner is on the near flank, which the wheels tell.

@@ -84,4 +84,5 @@ def _counts(card: KeypointCard) -> str:
 
 
 def exported(result: Exported) -> str:
-    return lines(*(f"{name}: {word(value)}" for name, value in asdict(result).items()))
+    facts = (f"{name}: {word(value)}" for name, value in asdict(result).items() if name != "notes")
+    return lines(*facts, *result.notes)

@@ -73,6 +73,13 @@ def test_a_lone_mirror_is_on_the_flank_that_the_wheels_show():
     assert set(checks(**pointing_right, mirror_right=(60, 20))) == {SWAPPED}
 
 
+def test_two_mirrors_alone_are_judged_by_the_view():
+    points = Points.blank(3, 19)
+    points.xy[:, 12:14], points.state[:, 12:14] = [(10, 20), (90, 20)], VISIBLE
+    rows = rows_of(points).assign(view=["front", "rear", None])
+    assert suspects(rows, VEHICLE_19)["id"].tolist() == ["car-1"]
+
+
 def test_a_sources_own_lamps_tell_the_sides_from_behind():
     veri = SCHEMAS["veri-20"]
     assert checks(veri, left_rear_lamp=(20, 30), right_rear_lamp=(80, 30)) == {}

@@ -52,7 +52,9 @@ def veri(samples):
         samples / "veri776", files=["keypoint_test.txt"], folders={"image_test": pictures}
     )
     cars = [record for record in veri776.read(root) if isinstance(record, Vehicle)]
-    rows = pd.DataFrame({"id": [c.path for c in cars], "keypoints": [c.keypoints for c in cars]})
+    rows = pd.DataFrame(
+        [(c.path, c.view, c.keypoints) for c in cars], columns=["id", "view", "keypoints"]
+    )
     rows = parquet.to_frame(parquet.to_table(rows, schema.SOURCE))
     extent = np.nan_to_num(Points.of(rows["keypoints"], VERI).xy).max(axis=1) + 1
     return rows.assign(width=extent[:, 0], height=extent[:, 1], turn=rows["id"].map(orientations))
@@ -83,8 +85,10 @@ def test_the_audit_finds_swaps_planted_in_car_parts(real):
     assert false < 0.05
 
 
-def test_the_audit_finds_swaps_planted_in_veri(veri):
-    caught, false = swap_trial(veri, VERI)
+@pytest.mark.parametrize("names", [VERI, VEHICLE_19], ids=["own", "19"])
+def test_the_audit_finds_swaps_planted_in_veri(veri, names):
+    points = Points.of(veri["keypoints"], VERI).converted(VERI, names)
+    caught, false = swap_trial(veri.assign(keypoints=points.column()), names)
     assert caught >= 0.9
     assert false < 0.05
 
