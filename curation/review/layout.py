@@ -20,22 +20,20 @@ def create(name: str, task: Task, rows: pd.DataFrame) -> fo.Dataset:
     dataset = fo.Dataset(name)
     dataset.media_type = "image"
     dataset.info = {INFO_KEY: task.model_dump_json()}
-    filmed = rows["filmed"] & (task.keypoint_schema is None)
+    only_video = task.sheets and rows["filmed"].all()
     if task.keypoint_schema:
         labels = {"points": fo.Polylines, "skeleton": fo.Polylines}
         hints = {"proposal": fo.Polylines}
     else:
         labels = {"make": fo.Classification, "model": fo.Classification}
         hints = {"suggestion": fo.Classification, "prediction": fo.Classification}
-    labels["view"] = fo.Classification
-    if not filmed.all():  # A box belongs to the crop, and a vehicle opens as its contact sheet.
-        labels["box"] = fo.Detections
+    labels |= {"view": fo.Classification, "box": fo.Detections}
     facts = [name for name in samples.FACTS if name == "note" or rows[name].notna().any()]
     decisions = {"confirmed": fo.BooleanField(), "excluded": fo.StringField()}
     if task.keypoint_schema:
         decisions["complete"] = fo.BooleanField()
     decisions["not_the_same_as"] = fo.ListField(fo.StringField())
-    own = {name: fo.StringField() for name in ("vehicle", "queue", *["sheet"] * bool(filmed.any()))}
+    own = {name: fo.StringField() for name in ("vehicle", "queue", *["sheet"] * task.sheets)}
     places = {f"queues.{name}": fo.IntField() for name in QUEUES}
     dataset._merge_sample_field_schema(
         {name: fo.EmbeddedDocumentField(kind) for name, kind in (labels | hints).items()}
@@ -49,6 +47,8 @@ def create(name: str, task: Task, rows: pd.DataFrame) -> fo.Dataset:
     extra = "points.polylines.state" if task.keypoint_schema else "prediction.run"
     dataset._merge_sample_field_schema(places | {extra: fo.StringField()})
 
+    if only_video:  # A box belongs to the crop, and a vehicle opens as its contact sheet.
+        del labels["box"]
     schemas = _editors(task, rows)
     editable = [name for name in schemas if name in labels or name in decisions]
     dataset.set_label_schemas({name: schemas[name] for name in editable})
@@ -67,9 +67,9 @@ def create(name: str, task: Task, rows: pd.DataFrame) -> fo.Dataset:
         fo.SidebarGroupDocument(name="metadata", paths=[], expanded=False),
         fo.SidebarGroupDocument(name="primitives", paths=[], expanded=False),
     ]
-    if filmed.any():
+    if task.sheets:
         looks.media_fields = ["filepath", "sheet"]
-        looks.modal_media_field = "sheet" if filmed.all() else "filepath"
+        looks.modal_media_field = "sheet" if only_video else "filepath"
     dataset.save()
     return dataset
 

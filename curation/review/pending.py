@@ -31,6 +31,8 @@ class Task(BaseModel):
     level: Level
     settles: bool
     """Whether the labellers' answers are shown, and overruled by what is set."""
+    sheets: bool
+    """Whether some rows are of a video, and have a contact sheet to show."""
     names: tuple[tuple[str, str | None], ...]
     """Each make and model that can be chosen."""
     keypoint_schema: KeypointSchema | None

@@ -49,7 +49,6 @@ def documents(
     roots = {name: f"{workspace.source_root(name)}/" for name in rows["source"].unique().tolist()}
     common = {"tags": [], "_media_type": "image", "_dataset_id": dataset_id}
     common |= {"created_at": now, "last_modified_at": now}
-    has_sheets = rows["filmed"].to_numpy().any() and not task.keypoint_schema
     for row in rows.to_pylist():
         path = roots[row["source"]] + row["path"]
         if path.lower().endswith(_NOT_FOR_BROWSERS):
@@ -64,7 +63,7 @@ def documents(
             **{name: row[name] for name in FACTS if row[name] is not None},
             **editable(row, task),
         }
-        if has_sheets:
+        if task.sheets:
             sheet = row["filmed"] and workspace.sheet_file(row["source"], row["path"])
             document["sheet"] = str(sheet or path)
         yield document

@@ -75,6 +75,7 @@ def gather(workspace: Workspace, name: str, who: str, settles: bool) -> Shown:
         who=who,
         level=header.level,
         settles=settles,
+        sheets=bool(rows["filmed"].any()) and not header.keypoint_schema,
         names=() if header.keypoint_schema else _names(pool),
         keypoint_schema=header.keypoint_schema,
     )
