@@ -3,6 +3,8 @@
 import math
 import time
 from functools import cache
+from types import SimpleNamespace
+from typing import cast
 
 import numpy as np
 import torch
@@ -11,7 +13,7 @@ from benchmarks.data.parts import Part
 from benchmarks.models import classifier
 from benchmarks.training import device, optimisers
 from benchmarks.training.config import Config
-from benchmarks.training.loop import Stage, Trainer
+from benchmarks.training.loop import Stage, Task, Trainer
 
 _CPU_BATCH, _CPU_STEPS, _GPU_STEPS = 8, 2, 10
 
@@ -42,11 +44,9 @@ def _seconds_a_picture(config: Config) -> tuple[float, float]:
     count = config.batch_size if on.is_cuda else min(config.batch_size, _CPU_BATCH)
     pictures = on.send(torch.randint(256, (count, config.size, config.size, 3), dtype=torch.uint8))
 
-    class Idling:
-        def loss(self, *batch: torch.Tensor) -> torch.Tensor:
-            return network(batch[0]).float().square().mean()
-
-    stage = Stage("", Idling(), optimisers.learning(network, config), 1, lambda *_: np.arange(1))  # type: ignore[arg-type]
+    task = SimpleNamespace(loss=lambda batch: network(batch).float().square().mean())
+    learning = optimisers.learning(network, config)
+    stage = Stage("", cast(Task, task), learning, 1, lambda *_: np.arange(1))
     trainer = Trainer(network, stage, config, on)
 
     def predict() -> torch.Tensor:
