@@ -1,6 +1,7 @@
 """The labellers' answers on a video's vehicle, and the label that they add up to."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,6 +30,10 @@ class Answer:
     """The settlement that saw it, and speaks in its place."""
 
 
+def people(answers: Iterable[Answer]) -> int:
+    return len({answer.who.casefold() for answer in answers})
+
+
 @dataclass(slots=True)
 class Ballot:
     answers: list[Answer]
@@ -51,10 +56,7 @@ class Ballot:
                 return accepted, level, DISAGREE
             if best[-1] is None:
                 return accepted, level, CANNOT_TELL
-            if (
-                least > 1
-                and len({v.who.casefold() for v in votes if v.name[:width] == best}) < least
-            ):
+            if people(vote for vote in votes if vote.name[:width] == best) < least:
                 return accepted, level, TOO_FEW
             accepted = (best[0], best[1] if width > 1 else None)
         return accepted, None, None

@@ -35,6 +35,7 @@ def is_export(cells: Row) -> bool:
 
 def changes(pool: Pool, entries: list[Entry], faults: list[str]) -> Iterator[tuple[Entry, Change]]:
     """What each entry says that is not so already. What is wrong with one goes to `faults`."""
+    pool = pool.about(pool.named["id"].take([entry.at for entry in entries]).tolist())
     part = pool.corrected[[*_SHOWN, *_HISTORY]].take([entry.at for entry in entries])
     shown = pa.Table.from_pandas(part, preserve_index=False).to_pylist()
     disputed = {row.at: verdict.disputed for row, verdict in pool.verdicts if verdict.disputed}

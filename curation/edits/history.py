@@ -59,11 +59,16 @@ def source_of(row: str) -> str:
     return row.rpartition("-")[0]
 
 
+def same_person(a: str, b: str) -> bool:
+    """Ana must not agree with ana, as if they were two labellers."""
+    return a.casefold() == b.casefold()
+
+
 def follows(later: Edit, earlier: Edit) -> bool:
     """A typed line does not say what its author saw, so it follows their own older ones."""
     return earlier.key in later.after or (
         later.typed
-        and later.who == earlier.who
+        and same_person(later.who, earlier.who)
         and later.when > earlier.when
         and later.key not in earlier.after
     )

@@ -31,7 +31,7 @@ class Imported:
     replacing: int
     """Edits that take the place of earlier ones."""
     disputed: int
-    """Rows of the whole workspace that are now disputed, or whose labellers disagree."""
+    """Of the rows that it edited, those now disputed or whose labellers disagree."""
 
 
 def import_edits(workspace: Workspace, path: Path, who: str | None, settle: bool) -> Imported:
@@ -53,13 +53,14 @@ def import_edits(workspace: Workspace, path: Path, who: str | None, settle: bool
                 fresh, overtaken = without_old_values(pool, who, changes, exported)
                 given, changes = given - len(changes) + len(fresh), fresh
             added = append(workspace, who, changes, pool=pool).edits
+        now = pool.about({edit.id for edit in added})
         return Imported(
             edits=len(added),
             unchanged=given - len(added),
             overtaken=overtaken,
             fields=dict(Counter(name for edit in added for name in edit.to)),
             replacing=sum(bool(edit.after) for edit in added),
-            disputed=overview.disputes(pool.again() if added else pool)["id"].nunique(),
+            disputed=overview.disputes(now)["id"].nunique(),
         )
 
 

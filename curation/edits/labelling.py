@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from curation.edits.agreement import Agreement
+from curation.edits.agreement import Agreement, people
 from curation.edits.outcome import Row, Verdict
 from manifests.headers import Labelling
 
@@ -16,15 +16,16 @@ def summary(
     if not found:
         return None
     ballots = {row.copy_at: ballot for row, ballot in found}.values()
-    compared = [b.answers for b in ballots if len({answer.who for answer in b.answers}) > 1]
+    compared = [b.answers for b in ballots if people(b.answers) > 1]
     used = [ballot for row, ballot in found if kept[row.at]]
+    names = sorted({answer.who for ballot in ballots for answer in ballot.answers})
     return Labelling(
         rule=agreement.rule,
-        labellers=tuple(sorted({answer.who for ballot in ballots for answer in ballot.answers})),
+        labellers=tuple({name.casefold(): name for name in names}.values()),
         answered=len(ballots),
         compared=len(compared),
         same_make=sum(len({answer.name[0] for answer in given}) == 1 for given in compared),
         same_model=sum(len({answer.name for answer in given}) == 1 for given in compared),
-        alone=sum(len({each.who for each in (*b.answers, *b.rulings)}) == 1 for b in used),
+        alone=sum(people([*b.answers, *b.rulings]) == 1 for b in used),
         settled=sum(bool(ballot.rulings) for ballot in used),
     )

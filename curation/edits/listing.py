@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from curation.edits import lines
 from curation.edits.agreement import DISAGREE, Agreement
+from curation.edits.history import same_person
 from curation.edits.lines import Edit
 from curation.edits.outcome import Row
-from curation.edits.writing import same_person
 from curation.recipes.pool import Pool
 from manifests.errors import MotorpoolError
 from manifests.workspace import Workspace
@@ -39,6 +39,7 @@ def entries(
     if not (log := lines.read(workspace)):
         return []
     pool, ids = Pool(workspace), set(ids)
+    pool = pool.about(ids) if ids else pool
     states: dict[Edit, State] = {}
     for copies in pool.touched.values():
         states |= _states(pool, copies)

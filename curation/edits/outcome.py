@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from curation.edits import history
 from curation.edits.agreement import Answer, Ballot
-from curation.edits.history import follows, standing
+from curation.edits.history import follows, same_person, standing
 from curation.edits.lines import Edit
 from curation.edits.values import Name, Values
 from manifests.errors import MotorpoolError
@@ -150,8 +150,9 @@ class Judge:
             return [Answer(edit.who, name, edit) for name, edit in found.items()]
 
         ballot = Ballot([], answers([edit for edit in naming if edit.settles]))
-        for who in sorted({edit.who for edit in naming if not edit.settles}):
-            ballot.answers += answers([e for e in naming if e.who == who and not e.settles])
+        given = [edit for edit in naming if not edit.settles]
+        for who in sorted({edit.who.casefold() for edit in given}):
+            ballot.answers += answers([edit for edit in given if same_person(edit.who, who)])
         for answer in ballot.answers:
             answer.ruling = next((r for r in ballot.rulings if follows(r.edit, answer.edit)), None)
         return ballot

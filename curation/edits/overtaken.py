@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from curation.edits import history, outcome
 from curation.edits.entries import is_so
-from curation.edits.history import POINT, said, standing
+from curation.edits.history import POINT, said, same_person, standing
 from curation.edits.lines import Edit
 from curation.edits.outcome import SHARED
-from curation.edits.writing import Change, author, same_person
+from curation.edits.writing import Change, author
 from curation.recipes.pool import Pool
 
 _NAME = ("make", "model")
@@ -37,7 +37,7 @@ def without_old_values(
         if not held and change.id not in unedited:
             left.append(change)
             continue
-        old = set()
+        old: set[str] = set()
         for part in _parts(said(change.to)):
             name = next(iter(part))
             rivals = [

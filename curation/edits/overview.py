@@ -23,8 +23,8 @@ def disputes(pool: Pool, agreement: Agreement | None = None) -> pd.DataFrame:
         if verdict.ballot:
             _, level, why = verdict.ballot.count(agreement or Agreement())
             for vote in {id(v): v for v in verdict.ballot.votes() if why == DISAGREE}.values():
-                name = " ".join(filter(None, vote.name)) or None
-                sides.append((row.id, level, vote.who, name, vote.edit.key, True))
+                answer = " ".join(filter(None, vote.name)) or None
+                sides.append((row.id, level, vote.who, answer, vote.edit.key, True))
     columns = ["id", "field", "who", "value", "key", "labellers"]
     table = pd.DataFrame(sides, columns=columns, dtype=object).astype({"labellers": bool})
     return table.sort_values(["id", "field", "who", "key"], ignore_index=True)
@@ -44,7 +44,7 @@ def answers(pool: Pool) -> pd.DataFrame:
 
 def seen(pool: Pool) -> dict[str, str]:
     """For each edited row, a text to keep while it is shown and to hand back in a `Change`."""
-    texts = {}
+    texts: dict[str, str] = {}
     for copies in pool.touched.values():
         keys = " ".join(edit.key for row in copies for edit in pool.judge.lines.get(row.id, ()))
         texts |= {row.id: keys for row in copies}

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from curation.edits import history, lines
 from curation.edits.lines import Edit
-from curation.edits.writing import author, same_person
+from curation.edits.writing import author
 from manifests.errors import MotorpoolError
 from manifests.workspace import Workspace
 
@@ -20,7 +20,7 @@ def undo(workspace: Workspace, targets: Sequence[str], who: str | None) -> list[
         log = lines.read(workspace)
         gone, by_key = history.undone(log), {edit.key: edit for edit in log}
         held = [e for e in log if e.to and e.key not in gone]
-        held = [e for e in held if who is None or same_person(e.who, signed)]
+        held = [e for e in held if who is None or history.same_person(e.who, signed)]
         last, whose = {edit.id: edit for edit in held}, f" by {signed}" if who else ""
         chosen = []
         for target in targets:

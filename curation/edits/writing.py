@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, cast
 
 from curation.edits import history, lines, outcome
+from curation.edits.history import same_person
 from curation.edits.lines import Crop, Edit, Fields, How
 from curation.edits.outcome import SHARED, Judge, Row
 from curation.recipes.pool import Pool
@@ -51,10 +52,6 @@ def author(who: str | None) -> str:
     return name
 
 
-def same_person(a: str, b: str) -> bool:
-    return a.casefold() == b.casefold()
-
-
 def append(
     workspace: Workspace,
     who: str | None,
@@ -72,7 +69,6 @@ def append(
         by_copy = outcome.touched(pool.named, [change.id for change in changes])
         rows = {row.id: row for copies in by_copy.values() for row in copies}
         judge, crops = pool.judge, _crops(pool, rows.values())
-        # "Ana" must not agree with "ana", as if they were two labellers.
         people = {name.casefold(): name for name in sorted({e.who for e in lines.read(workspace)})}
         added: dict[str, list[Edit]] = {}
         refused = {}
@@ -146,7 +142,7 @@ def _make_shown(change: Change, who: str, row: Row, copies: list[Row], judge: Ju
         return cast("str | None", change.before["make"])
     naming = [edit for edit in judge.holding(copies) if "make" in edit.to]
     if outcome.is_video(copies):
-        naming = [edit for edit in naming if edit.who == who]
+        naming = [edit for edit in naming if same_person(edit.who, who)]
     makes = {make for make, _ in judge.names(naming, copies)["make"].values()} or {row.make}
     return makes.pop() if len(makes) == 1 else None
 
@@ -167,7 +163,7 @@ def _place(edit: Edit, change: Change, copies: list[Row], judge: Judge, batch: l
             after |= {e.key for e in known if "model" in e.to and _knows(edit, e, seen)}
         after |= {e.key for e in rivals if _knows(edit, e, seen)}
         rivals = [e for e in rivals if e in held and e.key not in judge.gone]
-        own = [e for e in rivals if e.who == edit.who and e.settles == edit.settles]
+        own = [e for e in rivals if same_person(e.who, edit.who) and e.settles == edit.settles]
         if name == "not_the_same_as" and value:
             pairs = history.apart(edit.id, rivals)
             news |= not all((min(edit.id, b), max(edit.id, b)) in pairs for b in value)
@@ -184,7 +180,7 @@ def _place(edit: Edit, change: Change, copies: list[Row], judge: Judge, batch: l
 
 
 def _knows(edit: Edit, other: Edit, seen: set[str]) -> bool:
-    return other.who == edit.who or other.key in seen
+    return same_person(other.who, edit.who) or other.key in seen
 
 
 def _after_any(edits: list[Edit], other: Edit) -> bool:

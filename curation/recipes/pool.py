@@ -1,5 +1,6 @@
 """Every vehicle of a workspace in one table, from which each recipe takes its rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -110,8 +111,9 @@ class Pool:
             return self.corrected
         return corrections.apply(self._viewed, self.verdicts, agreement)
 
-    def again(self) -> "Pool":
-        """The same rows, under the log as it is now."""
+    def about(self, ids: Collection[str]) -> "Pool":
+        """The same rows, with the edits that the log now has on these and their copies alone."""
         pool = Pool(self.workspace)
         pool.named, pool.names = self.named, self.names
+        pool.touched = outcome.touched(self.named, list(ids))
         return pool

@@ -14,7 +14,7 @@ PREVENTION = "prevention"
 
 def never_trained(kinds: Mapping[str, str]) -> list[str]:
     """Of the sources with these kinds, those of the PREVENTION test set."""
-    return [name for name, kind in kinds.items() if PREVENTION in (name, kind)]
+    return [name for name, kind in kinds.items() if PREVENTION in (name.lower(), kind)]
 
 
 class Filter(Document):

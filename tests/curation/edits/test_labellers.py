@@ -158,6 +158,10 @@ def test_a_name_in_other_capitals_is_not_a_second_labeller(road):
     for who in ("Ana", "ana"):
         road.say(who, "t1", make="Ford", model="Focus")
     assert road.fates(MAKERS)["t1"] == FEW
+    line = road.log.read_text()
+    road.log.write_text(line + line.replace("Ana", "ANA").replace('"key":"k', '"key":"j'))
+    assert road.fates(MAKERS)["t1"] == FEW
+    assert road.select(MAKERS).labelling.compared == 0
 
 
 def test_a_suggestion_that_was_outvoted_was_not_accepted(road):

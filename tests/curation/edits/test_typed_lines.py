@@ -81,7 +81,7 @@ def test_not_the_same_brings_a_copy_back_and_survives_a_lost_cache(built):
     hidden = id_at(built, "synthetic_listings/Ford F150/thumbnail.jpg")
     edit(built, hidden, not_the_same_as=[built.duplicates().set_index("id").loc[hidden, "twin"]])
     shutil.rmtree(built.cache)
-    assert current(built).loc[hidden, "group"] == hidden
+    assert current(built).loc[hidden, "copy"] == hidden
 
 
 @pytest.mark.parametrize(
