@@ -110,7 +110,8 @@ def judged(
             known |= {"with_leaks": leaky, "top1_with_leaks": leaky["top1"]}
         rows = rows[~leaked]
     per_class, sources = classes.per_class(rows, model.sizes), answers.sliced(rows, "source")
-    figures, slices = _figures(rows, per_class, model.ranks)
+    for found in _figures(rows, per_class, model.ranks):
+        known |= found
     known["low"], known["high"] = interval(rows["correct"].to_numpy(), parts.groups_of(rows["id"]))
     if len(sources) > 1:
         known["mean_over_sources"] = sum(each.top1 for each in sources.values()) / len(sources)
@@ -125,7 +126,7 @@ def judged(
         by_class_size=classes.by_size(per_class),
         coverage=confidence.coverage(rows, (*confidence.THRESHOLDS, threshold or 0.0)),
         per_class=per_class,
-        **known | figures | slices,
+        **known,
     )
     return Scored(cell, rows)
 
@@ -136,7 +137,7 @@ def unscored(run: str | None, train: Part | None, test: Part) -> dict[str, Any]:
 
 def _figures(
     rows: pd.DataFrame, per_class: tuple[classes.ClassScore, ...], ranks: int
-) -> tuple[dict[str, float], dict[str, Any]]:
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The measures that are known, and the slices that some of them come from."""
     views, tracks = answers.sliced(rows, "view"), answers.by_track(rows)
     found = {

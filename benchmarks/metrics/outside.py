@@ -105,8 +105,8 @@ def _classes(table: pd.DataFrame, column: str, known: set[str], path: Path) -> n
         spelt.setdefault(_key(name), []).append(name)
     strange = said[said.notna() & ~said.isin(known)].drop_duplicates()
     near = zip(strange, (spelt.get(_key(name), []) for name in cells.whole(strange)), strict=True)
-    said = said.map({name: found[0] for name, found in near if len(found) == 1}).fillna(said)
-    said = said.astype("str")
+    respelt = said.map({name: found[0] for name, found in near if len(found) == 1})
+    said = respelt.astype("str").fillna(said)
     unknown = said[said.notna() & ~said.isin(known)]
     spreadsheets.refuse_dates(unknown.to_frame(column), column, path)
     if len(unknown) == said.count() > 0 and unknown.str.fullmatch(r"\d+(\.0)?").all():

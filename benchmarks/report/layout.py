@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from benchmarks.metrics.cells import Measure
-from benchmarks.studies.summary import Figure, Summary
+from benchmarks.studies.summary import Figure, Summary, told_apart
 
 OWN = "its own test rows"
 
@@ -26,13 +26,14 @@ class Layout:
 
 def layout(summary: Summary) -> Layout:
     """Test sets that only their own manifest's models are scored on share one column."""
+    figures = told_apart(summary.figures)
     trains: dict[str, set[str]] = defaultdict(set)
-    for figure in summary.figures:
+    for figure in figures:
         trains[figure.test].add(figure.train)
     own = {test for test, names in trains.items() if names == {test}}
     columns: dict[str, dict[str, None]] = defaultdict(dict)
     lines: dict[tuple[str, str, bool], dict[tuple[str, str], Figure]] = defaultdict(dict)
-    for figure in summary.figures:
+    for figure in figures:
         test = OWN if len(own) > 1 and figure.test in own else figure.test
         columns[test][figure.title] = None
         lines[figure.variant, figure.train, figure.quoted][test, figure.title] = figure

@@ -91,7 +91,7 @@ class _Planner:
 
     def has_task(self, variant: Variant) -> bool:
         levels = (self.parts.workspace.manifest_header(name).level for name in self.built)
-        return variant.task in map(tasks.name_of, levels)
+        return any(tasks.name_of(level) == variant.task for level in levels)
 
     def _at_level(
         self, level: Level, first: list[Part], tests: list[Part] | None

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
 from benchmarks.metrics.cells import Cell, Measure
 from benchmarks.studies import tasks
+from benchmarks.studies.form import Published
 from benchmarks.studies.plan import Grid
 from benchmarks.studies.study import Request
 
@@ -21,7 +22,6 @@ class Figure:
     measure: str
     title: str
     share: bool
-    published: float | None
     ours: float | None
     """The mean over seeds. On a published form it includes the leaks, as a paper's does."""
     without_leaks: float | None = None
@@ -29,6 +29,10 @@ class Figure:
     spread: float | None = None
     """The sample standard deviation over seeds."""
     runs: int = 0
+    published: float | None = None
+    paper_train: str | None = None
+    paper_test: str | None = None
+    """With `paper_train`, the manifests that the published figure is about."""
     quoted: bool = False
     """Another method's, which is not run here."""
 
@@ -51,39 +55,41 @@ def summary(request: Request, grids: Sequence[Grid], cells: Sequence[Cell]) -> S
     if not published and all(len(each) == 1 for each in seeds.values()):
         return None
 
+    def beside(name: str, theirs: Published, task: tasks.Name, quoted: bool) -> list[Figure]:
+        place = name, request.pointed(theirs.train or ""), request.pointed(theirs.test or "")
+        return [
+            replace(
+                _figure(place, key, measure, [] if quoted else seeds.get(place, [])),
+                published=round(value / 100, 10) if measure.share else value,
+                paper_train=theirs.train,
+                paper_test=theirs.test,
+                quoted=quoted,
+            )
+            for key, value in (theirs.model_extra or {}).items()
+            for measure in [tasks.named(task).cell.MEASURES[key]]
+        ]
+
     figures = []
     for variant in request.variants:
-        kind = tasks.named(variant.task or study.task).cell
-        places = set()
-        for theirs in variant.published:
-            place = variant.name, *(request.pointed(n or "") for n in (theirs.train, theirs.test))
-            places.add(place)
-            for key, value in (theirs.model_extra or {}).items():
-                figures.append(_figure(place, key, kind.MEASURES[key], value, seeds.get(place, [])))
-        figures += [
-            _figure(place, *kind.headline(), None, found)
+        task = variant.task or study.task
+        own = [f for theirs in variant.published for f in beside(variant.name, theirs, task, False)]
+        places = {(f.variant, f.train, f.test) for f in own}
+        figures += own + [
+            _figure(place, *found[0].headline(), found)
             for place, found in seeds.items()
             if place[0] == variant.name and place not in places
         ]
     for name, theirs in study.quotations:
-        measures = tasks.named(study.task).cell.MEASURES
-        place = name, *(request.pointed(n or "") for n in (theirs.train, theirs.test))
-        figures += [
-            _figure(place, key, measures[key], value, [], quoted=True)
-            for key, value in (theirs.model_extra or {}).items()
-        ]
-    paper = study.paper.title if study.paper else None
-    return Summary(paper, tuple(figures), differences(request, grids) if published else ())
+        figures += beside(name, theirs, study.task, True)
+    tested = {cell.test for cell in cells}
+    untested = dict.fromkeys(f.test for f in figures if not f.quoted and f.test not in tested)
+    said = differences(request, grids) if published else ()
+    if untested:
+        said = (f"Nothing here was tested on {', '.join(untested)}.", *said)
+    return Summary(study.paper.title if study.paper else None, tuple(figures), said)
 
 
-def _figure(
-    place: tuple[str, ...],
-    key: str,
-    measure: Measure,
-    published: float | None,
-    seeds: list[Cell],
-    quoted: bool = False,
-) -> Figure:
+def _figure(place: tuple[str, str, str], key: str, measure: Measure, seeds: list[Cell]) -> Figure:
     known = [cell for cell in seeds if key in cell.figures()]
     clean = [cell.figures()[key] for cell in known]
     ours = [(cell.figures() | cell.figures(with_leaks=True))[key] for cell in known]
@@ -96,13 +102,27 @@ def _figure(
         measure=key,
         title=measure.title,
         share=measure.share,
-        published=round(published / 100, 10) if published and measure.share else published,
         ours=fmean(ours) if ours else None,
         without_leaks=fmean(clean) if leaky else None,
         spread=stdev(ours) if len(ours) > 1 else None,
         runs=len(ours),
-        quoted=quoted,
     )
+
+
+def told_apart(figures: Sequence[Figure]) -> list[Figure]:
+    """For showing: where one manifest stands in for several of the paper's, it says for which."""
+    stands_for: dict[tuple[str, ...], list[Figure]] = defaultdict(list)
+    for f in figures:
+        stands_for[f.variant, f.train, f.test, f.measure].append(f)
+    shown = []
+    for f in figures:
+        alike = stands_for[f.variant, f.train, f.test, f.measure]
+        if len({each.paper_train for each in alike}) > 1:
+            f = replace(f, train=f"{f.train} (for {f.paper_train})")
+        if len({each.paper_test for each in alike if each.paper_train == f.paper_train}) > 1:
+            f = replace(f, test=f"{f.test} (for {f.paper_test})")
+        shown.append(f)
+    return shown
 
 
 def differences(request: Request, grids: Sequence[Grid]) -> tuple[str, ...]:

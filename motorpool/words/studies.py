@@ -131,6 +131,8 @@ def _score(c: Cell) -> str:
 
 
 def _summary(result: Summary) -> str:
+    from benchmarks.studies.summary import told_apart
+
     def number(figure: Figure, value: float | None) -> str:
         return "" if value is None else f"{value * (100 if figure.share else 1):.2f}"
 
@@ -142,7 +144,7 @@ def _summary(result: Summary) -> str:
             number(f, f.without_leaks),
             number(f, f.published),
         )
-        for f in result.figures
+        for f in told_apart(result.figures)
     ]
     used = [at for at in range(len(heading)) if any(row[at] for row in rows)]
     return lines(

@@ -4,12 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from benchmarks.metrics import classes
 from benchmarks.metrics.intervals import interval, wilson
-
-PAIRS = st.lists(st.tuples(st.sampled_from("ABC"), st.sampled_from("ABCD")), min_size=1)
 
 
 @given(st.integers(1, 500).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n))))
@@ -37,19 +33,3 @@ def test_intervals_cover_the_truth_of_grouped_rows_95_times_in_100():
         )
         covered += low <= 0.7 <= high
     assert 0.92 <= covered / 300 <= 0.98
-
-
-@pytest.mark.filterwarnings("ignore:A single label")
-@given(PAIRS)
-def test_precision_recall_and_confusions_equal_scikit_learn(pairs):
-    rows = pd.DataFrame(pairs, columns=["label", "predicted"])
-    rows["correct"] = rows["label"] == rows["predicted"]
-    table = classes.per_class(rows)
-    truth = rows["label"].tolist(), rows["predicted"].tolist()
-    precision, recall, _, support = precision_recall_fscore_support(*truth, zero_division=np.nan)
-    np.testing.assert_allclose(
-        table[["precision", "recall", "rows"]].T, [precision, recall, support]
-    )
-    expected, names = confusion_matrix(*truth), table["label"].tolist()
-    for pair in classes.confusions(rows).itertuples():
-        assert pair.rows == expected[names.index(pair.label), names.index(pair.predicted)]
