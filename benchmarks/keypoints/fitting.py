@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from PIL import Image
 
 from benchmarks.data import squares
 from benchmarks.data.parts import Part
@@ -19,7 +18,7 @@ from benchmarks.training.loop import Stage
 from benchmarks.training.runs import Run
 from manifests.errors import MotorpoolError
 from manifests.keypoint_arrays import boxes
-from manifests.pictures import BadPicture, decode, read_file
+from manifests.pictures import BadPicture, decode, identify, orientation, read_file, upright_size
 from manifests.progress import bar
 from manifests.workspace import Workspace
 
@@ -75,12 +74,12 @@ def locate_files(
 
     def crop(at: int) -> np.ndarray:
         try:
-            picture = decode(read_file(files[at]))
+            stored = identify(data := read_file(files[at]))
+            sizes[at] = size = upright_size(stored.size, orientation(stored))
+            return framing.cut(lambda least: decode(data, least), size, np.array([0, 0, *size]))
         except (OSError, BadPicture) as error:
             unreadable[files[at]] = getattr(error, "strerror", None) or str(error)
-            picture = Image.new("RGB", (1, 1))
-        sizes[at] = picture.size
-        return framing.cut(lambda least: picture, picture.size, np.array([0, 0, *picture.size]))
+            return np.zeros((*framing.size[::-1], 3), np.uint8)
 
     found = locating.located(network, squares.in_batches(crop, range(len(files))), device.best())
     return framing.in_pictures(found, np.hstack([0 * sizes, sizes])), sizes, unreadable

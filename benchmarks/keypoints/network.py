@@ -47,6 +47,9 @@ class Locator(Network):
         # As in Simple Baselines: the maps start blank, which is nearly right everywhere.
         for layer in (*layers[::3], self.points):
             nn.init.normal_(layer.get_parameter("weight"), std=0.001)
+        if layers and config.loss == "softmax":
+            # Maps that start alike each learn to mark every point, and are slow to part.
+            nn.init.normal_(self.points.weight, std=0.5 / math.sqrt(channels))
         nn.init.zeros_(self.points.get_parameter("bias"))
 
     def forward(self, pictures: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ WIDTHS = {
 _WHEELBASE = 2.7
 """Metres, of an ordinary car. Only their ratios matter."""
 _VIEWS: tuple[View, ...] = ("front", "front-side", "side", "rear-side", "rear")
-_BORDERS = (22.5, 67.5, 112.5, 157.5)
+_BORDERS = (15, 70, 110, 165)
 
 
 def azimuths(points: Points) -> NDArray[np.float64]:
