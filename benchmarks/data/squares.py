@@ -48,7 +48,7 @@ def in_batches(decode: Callable[[A], np.ndarray], items: Sequence[A]) -> Iterato
 
 def cached(workspace: Workspace, rows: pd.DataFrame, size: int) -> store.Arrays:
     """The same, decoded once for all epochs and runs."""
-    folder = workspace.cache / "squares" / str(size)
+    folder = store.for_pictures(workspace) / "squares" / str(size)
     return store.cached(folder, rows, lambda new: decoded(workspace, new, size), "Caching pictures")
 
 

@@ -1,9 +1,11 @@
 """A cache of one array per picture, by `pixels`, shared by every run and safe to delete."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,20 +14,39 @@ from numpy.lib.format import open_memmap
 from manifests.errors import MotorpoolError
 from manifests.files import replacing
 from manifests.progress import bar
-from manifests.workspace import locked
+from manifests.workspace import Workspace, locked
 
 # A stopped job loses one shard's work at most, and each open shard holds a file descriptor.
 _SHARD_ROWS, _MOST_SHARDS = 256, 64
+_PICTURES_VARIABLE = "MOTORPOOL_PICTURE_CACHE"
+
+
+def for_pictures(workspace: Workspace) -> Path:
+    """The folder of decoded pictures, which every epoch reads and so may be on a faster disk."""
+    if not (given := os.environ.get(_PICTURES_VARIABLE)):
+        return workspace.cache
+    folder = Path(os.path.expandvars(given)).expanduser()  # On the node, where a job's are set.
+    if "$" in str(folder) or not folder.is_absolute():
+        raise MotorpoolError(
+            f"{_PICTURES_VARIABLE} is {given!r}, which here gives {folder}.\n"
+            "It must be an absolute path, and any variable in it must be set."
+        )
+    return folder
 
 
 class Arrays:
     """The arrays of some rows, memory-mapped, in the order of those rows."""
 
-    def __init__(self, folder: Path, places: pd.DataFrame) -> None:
+    def __init__(self, folder: Path, places: pd.DataFrame, asked: tuple[Any, ...]) -> None:
+        self._asked = asked
         self._shard, names = pd.factorize(places["shard"])
         self._row = places["row"].to_numpy()
         self._shards = [np.load(folder / f"{name}.npy", mmap_mode="r") for name in names]
         self.shape: tuple[int, ...] = self._shards[0].shape[1:]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the cache itself, and fills it if its node has its own."""
+        return cached, self._asked
 
     def __len__(self) -> int:
         return len(self._row)
@@ -46,17 +67,24 @@ def cached(
     description: str,
 ) -> Arrays:
     """The arrays of `rows`. `compute` is given those not yet stored, and yields them in batches."""
-    with locked(folder / ".lock"):
-        index = _index(folder)
-        missing = rows[index.index.get_indexer(rows["pixels"]) < 0].drop_duplicates("pixels")
-        if len(missing):
+    index = _index(folder)
+    # Shards never change, so a worker that lacks nothing need not wait for one that does.
+    if len(_missing(rows, index)):
+        with locked(folder / ".lock"):
+            for draft in folder.glob(".*.draft"):  # Of a worker that was killed.
+                draft.unlink()
+            missing = _missing(rows, _index(folder))
             step = max(_SHARD_ROWS, -(-len(missing) // _MOST_SHARDS))
             with bar(description, len(missing)) as progress:
                 for start in range(0, len(missing), step):
                     shard = missing[start : start + step]
                     _write_shard(folder, shard, compute(shard), progress.update)
             index = _index(folder)
-    return Arrays(folder, index.loc[rows["pixels"]])
+    return Arrays(folder, index.loc[rows["pixels"]], (folder, rows, compute, description))
+
+
+def _missing(rows: pd.DataFrame, index: pd.DataFrame) -> pd.DataFrame:
+    return rows[index.index.get_indexer(rows["pixels"]) < 0].drop_duplicates("pixels")
 
 
 def _index(folder: Path) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from manifests.workspace import Workspace
 
 def fit(workspace: Workspace, run: Run, rows: pd.DataFrame) -> None:
     record, on = run.record(), device.best()
-    config = record.config
+    config = record.classifier
     makes, names = pd.factorize(rows["make"].fillna(rows["label"]), sort=True)
     network = classifier.create(
         config,
@@ -63,7 +63,7 @@ def fit(workspace: Workspace, run: Run, rows: pd.DataFrame) -> None:
 
 def logits(workspace: Workspace, run: Run, rows: pd.DataFrame) -> Iterator[torch.Tensor]:
     saved, on = weights.load(run.weights_file), device.best()
-    network = on.place(classifier.trained(run.record().config, saved.classes, saved.tensors))
+    network = on.place(classifier.trained(run.record().classifier, saved.classes, saved.tensors))
     pictures = squares.cached(workspace, rows, saved.config.size)
     with bar("Predicting", len(rows)) as progress:
         for batch in loop.infer(network, pictures, np.arange(len(rows)), on):

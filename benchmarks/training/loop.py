@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from benchmarks.cluster import ranks
+from benchmarks.cluster.sharing import SharedLoss
 from benchmarks.data import squares
 from benchmarks.data.store import Arrays
 from benchmarks.models.backbone import Network
@@ -64,7 +66,7 @@ def staged(pictures: Arrays, at: np.ndarray, on: Device) -> Tensor:
 
 
 class Trainer:
-    """Takes the steps of one stage."""
+    """Takes the steps of one stage. Under `torchrun`, each rank has one and a share of a batch."""
 
     def __init__(self, network: Network, stage: Stage, config: Training, on: Device) -> None:
         self.network, self.stage, self.config, self.on = network, stage, config, on
@@ -76,10 +78,14 @@ class Trainer:
         self._full_rates = on.send(torch.tensor(full_rates))
         self._rates = self._full_rates.clone()  # A tensor, so that a recorded step sees it change.
         self._scaler = torch.GradScaler(on.where.type, enabled=on.precision == torch.float16)
-        self._learn = Replayed(self._learn_from) if on.is_cuda else self._learn_from
+        group = ranks.group()
+        self._shared = SharedLoss(network, stage.task.loss, group) if group else None
+        self._loss: Callable[..., Tensor] = self._shared or stage.task.loss
+        alone_on_gpu = on.is_cuda and not group
+        self._learn = Replayed(self._learn_from) if alone_on_gpu else self._learn_from
         self._copies = torch.cuda.Stream() if on.is_cuda else None
-        self._full_loss: Callable[..., Tensor] = stage.task.loss
-        if on.is_cuda and not config.start_size:
+        self._full_loss = self._loss
+        if alone_on_gpu and not config.start_size:
             rows = stage.rows(stage.epochs - 1, np.random.default_rng(0))
             if stage.epochs * len(rows) >= _PICTURES_WORTH_COMPILING:
                 self._full_loss = torch.compile(stage.task.loss, dynamic=False)
@@ -90,10 +96,15 @@ class Trainer:
         for module in self.network.modules():  # A frozen layer's statistics are frozen too.
             if isinstance(module, nn.BatchNorm2d) and module.affine:
                 module.train(module.weight.requires_grad)
-        for at, loaded in enumerate(squares.ahead(self.stage.task.load, order[done:]), done):
+        own = map(self._shared.share, order[done:]) if self._shared else order[done:]
+        for at, loaded in enumerate(squares.ahead(self.stage.task.load, own), done):
             moment = number + (at + 0.5) / len(order)
             # Seeded by step, so that a resumed run draws what an unbroken one would.
             random = np.random.default_rng([self.config.seed, number, at + 1])
+            if self._shared:
+                self._shared.expect(order[at])
+                random = random.spawn(self._shared.group.size)[self._shared.group.rank]
+                torch.manual_seed(random.integers(2**63))  # Or all would drop out the same units.
             batch = self._ready(loaded, number / max(1, self.stage.epochs - 1), random)
             yield self.step(batch, optimisers.share(self.config, moment, self.stage.epochs))
 
@@ -127,12 +138,12 @@ class Trainer:
         # An epoch's last, smaller batch is not worth a second compilation.
         full = len(batch[0]) == self.config.batch_size
         with self.on.autocast():
-            loss = (self._full_loss if full else self.stage.task.loss)(*batch)
+            loss = (self._full_loss if full else self._loss)(*batch)
         self._scaler.scale(loss).backward()
         self._scaler.step(self.optimiser)
         self._scaler.update()
         self.optimiser.zero_grad()
-        return loss.detach()
+        return self._shared.whole(loss.detach()) if self._shared else loss.detach()
 
 
 def infer(network: nn.Module, pictures: Arrays, at: np.ndarray, on: Device) -> Iterator[Tensor]:

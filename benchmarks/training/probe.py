@@ -23,7 +23,7 @@ _CHUNK = 16_384
 def fit(workspace: Workspace, run: Run, rows: pd.DataFrame) -> None:
     """Choose the penalty by loss on `val`, then fit on `train` and `val` together."""
     record, on = run.record(), device.best()
-    x = on.send(features(workspace, record.config, rows))
+    x = on.send(features(workspace, record.classifier, rows))
     y = on.send(rows["target"].to_numpy(copy=True))
     val = on.send((rows["split"] == "val").to_numpy(copy=True))
     mean, scale = x.mean(0), x.std(0).clamp(min=1e-6)
@@ -53,7 +53,7 @@ def fit(workspace: Workspace, run: Run, rows: pd.DataFrame) -> None:
 
 def logits(workspace: Workspace, run: Run, rows: pd.DataFrame) -> Iterator[Tensor]:
     head = load_file(run.weights_file)
-    for chunk in features(workspace, run.record().config, rows).split(_CHUNK):
+    for chunk in features(workspace, run.record().classifier, rows).split(_CHUNK):
         yield linear(chunk, head["weight"], head["bias"])
 
 
