@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.data.parts import Part, Parts
-from benchmarks.keypoints import claims, coco_ap, fitting, sharing, views
+from benchmarks.keypoints import claims, coco_ap, fitting, sharing
 from benchmarks.keypoints.network import Locator
 from benchmarks.predicting.inputs import Unreadable
 from benchmarks.training.weights import Weights
@@ -18,7 +18,7 @@ from manifests.errors import MotorpoolError
 from manifests.files import replacing, write_text
 from manifests.keypoint_arrays import Points, boxes
 from manifests.keypoint_drawing import overlay
-from manifests.keypoints import VEHICLE_19, KeypointSchema
+from manifests.keypoints import KeypointSchema
 from manifests.pictures import open_picture
 from manifests.progress import bar
 
@@ -125,7 +125,7 @@ def _poses(
     folder: Path,
 ) -> tuple[Pose, ...]:
     schema, poses = network.schema, []
-    facing = views.views(claims.claimed(found, schema, learned, VEHICLE_19))
+    facing = claims.told_views(found, schema, learned)
     tells = not claims.cannot_tell_views(network.config, schema, learned)
     with bar("Drawing", len(files)) as progress:
         for at, file in enumerate(files):

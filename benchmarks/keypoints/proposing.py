@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.data.parts import Part
-from benchmarks.keypoints import claims, fitting, sharing, views
+from benchmarks.keypoints import claims, fitting, sharing
 from benchmarks.training.weights import Weights
 from manifests import parquet, proposals
 from manifests.errors import MotorpoolError
 from manifests.keypoint_arrays import Points
-from manifests.keypoints import VEHICLE_19
 from manifests.workspace import Workspace
 
 _COLUMNS = ("id", "source", "path", "digest", "width", "height", "box", "view")
@@ -70,7 +69,7 @@ def fill_views(workspace: Workspace, saved: Weights, run: str) -> Filled:
     rows = rows[rows["view"].isna()]
     if len(rows):
         found = fitting.locate(workspace, network, rows)
-        said = views.views(claims.claimed(found, network.schema, saved.classes, VEHICLE_19))
+        said = claims.told_views(found, network.schema, saved.classes)
         rows = rows.assign(view=pd.array(said, "str"), run=run)
     file, told = proposals.views_file(workspace), rows[rows["view"].notna()]
     parquet.write(file, parquet.to_table(told, proposals.VIEWS))

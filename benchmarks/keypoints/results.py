@@ -37,7 +37,7 @@ def read(path: Path, rows: pd.DataFrame, schema: KeypointSchema) -> tuple[Detect
         found = np.array([r["keypoints"] for r in results], np.float32).reshape(-1, count, 3)
         score = np.array([r.get("score") for r in results], float).reshape(len(found))
         found = found[:, _order(path, whole, schema)]
-        _check_sizes(path, whole, rows.assign(image=images))
+        _check_pictures(path, whole, rows.assign(image=images))
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
         raise MotorpoolError(f"{path} is not in COCO's keypoint format: {error}") from error
     found[~np.isfinite(found).all(axis=2) | (found == 0).all(axis=2)] = np.nan
@@ -112,12 +112,16 @@ def _order(path: Path, whole: dict[str, Any], schema: KeypointSchema) -> list[in
     return [names.index(name) for name in schema.points]
 
 
-def _check_sizes(path: Path, whole: dict[str, Any], rows: pd.DataFrame) -> None:
+def _check_pictures(path: Path, whole: dict[str, Any], rows: pd.DataFrame) -> None:
+    """A file that lists its pictures shows whether its ids are the export's."""
     if not whole.get("images"):
         return
-    sizes = {number: size for number, *size in rows[["image", "width", "height"]].values.tolist()}
+    facts = rows[["image", "path", "width", "height"]].to_numpy().tolist()
+    known = {number: (Path(own).name, size) for number, own, *size in facts}
     for image in whole["images"]:
-        if "width" in image and sizes.get(image["id"]) != [image["width"], image["height"]]:
+        (name, size), file = known.get(image["id"], ("", [])), Path(image.get("file_name", ""))
+        resized = "width" in image and size != [image["width"], image["height"]]
+        if resized or (file.is_absolute() and not file.name.endswith(name)):
             raise MotorpoolError(f"{path}: image {image['id']} is another picture.\n{_EXPORT}")
 
 

@@ -4,7 +4,7 @@ import torch
 from PIL import Image, ImageDraw
 from scipy.spatial.distance import jensenshannon
 
-from benchmarks.keypoints import heatmaps, locating, losses, views
+from benchmarks.keypoints import claims, heatmaps, locating, losses, views
 from benchmarks.keypoints.config import KeypointConfig
 from benchmarks.keypoints.crops import Framing
 from benchmarks.keypoints.network import Locator
@@ -162,6 +162,14 @@ def test_the_view_of_a_synthetic_car_follows_from_its_points():
     cars = [synthetic.draw(synthetic.MODELS[0], 1, size=(64, 48), azimuth=turn) for turn in turns]
     assert views.views(as_points([car.keypoints for car in cars])) == [car.view for car in cars]
     assert views.views(Points.blank(1, 19)) == [None]
+
+
+@pytest.mark.parametrize(("wheels", "view"), [(0.9, "front-side"), (0.3, None), (0.01, "front")])
+def test_no_view_is_told_while_the_wheels_are_in_doubt(wheels, view):
+    car = as_points([synthetic.draw(synthetic.MODELS[0], 1, size=(64, 48), azimuth=45).keypoints])
+    found = np.dstack([np.nan_to_num(car.xy), car.visible])
+    found[0, :2, 2] = wheels
+    assert claims.told_views(found, VEHICLE_19, VEHICLE_19.points) == [view]
 
 
 def test_views_agree_with_veris_own_on_which_end_is_seen(shared):

@@ -9,11 +9,13 @@ from pycocotools.coco import COCO
 
 import motorpool
 from benchmarks.data.parts import Parts
+from benchmarks.keypoints.coco_ap import Detections
+from benchmarks.keypoints.results import assigned
 from benchmarks.training import train
 from benchmarks.training.config import Config
 from manifests import proposals
 from manifests.errors import MotorpoolError
-from manifests.keypoint_arrays import MODEL, Points
+from manifests.keypoint_arrays import MODEL, VISIBLE, Points
 from manifests.keypoints import VEHICLE_19
 from motorpool.cli import main
 from tests.making import TINY, edit, write
@@ -91,6 +93,23 @@ def test_leaving_out_vehicles_or_answering_twice_gains_nothing(truth, results, s
 def test_bad_results_are_refused_with_the_file_and_the_cause(results, score, change, said):
     with pytest.raises(MotorpoolError, match=f"results.json.*{said}"):
         score([results[0] | change])
+
+
+def test_a_file_with_ids_of_its_own_is_refused(truth, score):
+    truth["images"][0]["file_name"] = "/elsewhere/another.jpg"
+    with pytest.raises(MotorpoolError, match="is another picture"):
+        score(truth)
+
+
+def test_vehicles_that_share_a_picture_each_get_their_own_result():
+    truth = Points.blank(2, 19)
+    truth.xy[:, :2], truth.state[:, :2] = [[[20, 50], [70, 50]], [[40, 50], [90, 50]]], VISIBLE
+    rows = pd.DataFrame({"box": [[0, 0, 80, 60], [30, 0, 80, 60]], "keypoints": truth.column()})
+    rows = rows.assign(source="s", path="p", width=500, height=500)
+    stranger = truth.xy[0] + 300
+    found = np.dstack([np.stack([truth.xy[1], stranger, truth.xy[0]]), np.ones((3, 19))])
+    answers = Detections(np.ones(3, int), found, np.array([0.5, 0.9, 0.4]))
+    assert assigned(answers, np.full(3, -1), rows, VEHICLE_19).tolist() == [2, 0]
 
 
 def test_a_runs_coco_results_score_as_the_run_does(posed, run, tmp_path):
