@@ -67,8 +67,10 @@ ALL_SOURCES = "all sources"
 def keypoint_card(rows: pd.DataFrame, schema: KeypointSchema) -> KeypointCard:
     points = Points.of(rows["keypoints"], schema)
     # PASCAL3D+'s two subsets differ so much in size and difficulty that they are shown apart.
-    subset = rows["path"].str.extract(r"^Images/car_(imagenet|pascal)/", expand=False)
-    part_of = (rows["source"] + " (" + subset + ")").fillna(rows["source"])
+    part_of = rows["source"]
+    for subset in ("imagenet", "pascal"):
+        inside = rows["path"].str.startswith(f"Images/car_{subset}/")
+        part_of = part_of.mask(inside, part_of + f" ({subset})")
     parts = {name: (part_of == name).to_numpy() for name in sorted(part_of.unique())}
     states = np.stack([(points.state == code).sum(axis=0) for code in range(len(STATES))], axis=1)
     visible = {name: points.visible[part].sum(axis=0).tolist() for name, part in parts.items()}

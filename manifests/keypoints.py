@@ -122,7 +122,8 @@ def _mirrored(name: str) -> str:
 
 def _shipped(path: Path) -> KeypointSchema:
     values = read_toml(path)
-    return KeypointSchema(name=path.stem, **{"sigmas": [SIGMA] * len(values["points"])} | values)
+    defaults = {"name": path.stem, "sigmas": [SIGMA] * len(values["points"])}
+    return KeypointSchema.model_validate(defaults | values)
 
 
 FOLDER = Path(__file__).with_name("keypoint_schemas")

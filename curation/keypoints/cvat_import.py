@@ -46,8 +46,10 @@ def changes(pool: Pool, file: Path) -> list[Change]:
         if set(skeleton.exported.keypoints) != set(schema.points):
             raise MotorpoolError(f"{file} mixes exports with different points. Import them apart.")
         now = {
-            name: Point(*today.xy[at, k].tolist(), STATES[today.state[at, k]], None)
-            for k, name in enumerate(schema.points)
+            name: Point(x, y, STATES[state], None)
+            for name, (x, y), state in zip(
+                schema.points, today.xy[at].tolist(), today.state[at], strict=True
+            )
         }
         # By whether the annotator saw what is there today.
         fields: dict[bool, dict[str, Any]] = {True: {}, False: {}}
@@ -65,8 +67,8 @@ def changes(pool: Pool, file: Path) -> list[Change]:
         ]
         unfinished += bool(new) and any(p.state == "unannotated" for p in (now | new).values())
     if unfinished:
-        message = "%d changed vehicles are not ticked `%s`, so their other points stay unannotated."
-        log.warning(message, unfinished, cvat.FINISHED)
+        message = "Vehicles changed but not ticked `%s`: %d. Their other points stay unannotated."
+        log.warning(message, cvat.FINISHED, unfinished)
     return said
 
 
@@ -103,7 +105,8 @@ def _frames(file: Path) -> list[cvat.Frame]:
 
 
 def _skeletons(frames: list[cvat.Frame], file: Path) -> dict[str, tuple[cvat.Skeleton, cvat.Frame]]:
-    found, drawn_anew = {}, []
+    found: dict[str, tuple[cvat.Skeleton, cvat.Frame]] = {}
+    drawn_anew = []
     for frame in frames:
         for skeleton in frame.skeletons:
             key = skeleton.exported.vehicle_id
@@ -126,7 +129,7 @@ def _skeletons(frames: list[cvat.Frame], file: Path) -> dict[str, tuple[cvat.Ske
             "or ingest the task as a new source."
         )
     if emptied := [frame.name for frame in frames if not frame.skeletons]:
-        message = "%d pictures have no skeleton, such as %s. Deleting a skeleton changes nothing."
+        message = "Pictures with no skeleton: %d, such as %s. Deleting a skeleton changes nothing."
         log.warning(message, len(emptied), emptied[0])
     return found
 

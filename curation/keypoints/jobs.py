@@ -62,7 +62,8 @@ def spread(rows: pd.DataFrame, fit: NDArray[np.bool_], seed: int) -> NDArray[np.
     """
     name = (rows["make"] + " " + rows["model"].fillna("")).fillna(rows["raw_label"])
     # ImageNet's pictures are named after their synset, which is a body type.
-    synset = rows["path"].str.extract(r"(?:^|/)(n\d{8})_", expand=False)
+    imagenet = rows["path"][rows["path"].str.contains(r"/n\d{8}_")]
+    synset = imagenet.str.extract(r"/(n\d{8})_", expand=False)
     queue = pd.DataFrame(
         {
             "fit": fit,

@@ -32,7 +32,7 @@ def _edit(
     points: Points, schema: KeypointSchema, ids: pd.Series, edits: dict[str, dict[str, Point]]
 ) -> None:
     """An edit to one of the 19 also holds for a source's own point, if just one is that point."""
-    places = {name: at[0] for name in schema.matches if len(at := schema.giving(name)) == 1}
+    places = {name: own[0] for name in schema.matches if len(own := schema.giving(name)) == 1}
     places |= {name: at for at, name in enumerate(schema.points)}
     touched = np.flatnonzero(ids.isin(list(edits)))
     for row, key in zip(touched, ids.iloc[touched], strict=True):

@@ -52,7 +52,8 @@ def read(root: Folder) -> Iterator[Record]:
             yield replace(car, box=placing.hull(car.keypoints or ()))
         if not cars:
             yield Reject(path, "has no points in keypoints/")
-    yield from (_SCHEMA, *(Metadata(f"{name}/") for name in root.folders if name != "images"))
+    yield _SCHEMA
+    yield from (Metadata(f"{name}/") for name in root.folders if name != "images")
 
 
 def _points(file: Path) -> tuple[Point, ...]:

@@ -103,7 +103,7 @@ def _vehicles(
         twice = Counter(image.id for image in document.images).most_common(1)[0][0]
         raise MotorpoolError(f"{root.path / file} gives two images the id {twice!r}. Correct it.")
     paths = {key: finder.find(image.file_name, split, beside) for key, image in images.items()}
-    bodies = {category.id: category.name for category in document.categories}
+    bodies: dict[Any, str | None] = {category.id: category.name for category in document.categories}
     only = document.categories[0].id if len(document.categories) == 1 else None
     in_image = Counter(entry.image_id for entry in document.annotations)
     shape_of = lru_cache(1)(lambda path: placing.shape_of(root, path))

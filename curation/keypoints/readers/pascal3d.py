@@ -50,12 +50,13 @@ def read(root: Folder) -> Iterator[Record]:
     others = [f"{name}/" for name in root.folders if name != "Images"]
     images = root.at("Images")
     others += [f"Images/{n}/" for n in (images.folders if images else ()) if n[:4] != "car_"]
-    yield from (_SCHEMA, *map(Metadata, (*others, *root.files)))
+    yield _SCHEMA
+    yield from map(Metadata, (*others, *root.files))
 
 
 def _subset(root: Folder, subset: str, notes: Folder, images: Folder) -> Iterator[Record]:
     lists = {_LISTS[subset].format(name): split for name, split in _SIDES.items()}
-    splits = {}
+    splits: dict[str, Split] = {}
     if all(map(root.has, lists)):
         for file, split in lists.items():
             splits |= {line.split()[0]: split for _, line in placing.lines(root.path / file)}

@@ -90,7 +90,7 @@ def shape_of(root: Folder, path: str) -> Shape | None:
 
 
 def point(x: float, y: float, state: State = "visible", origin: Origin | None = "source") -> Point:
-    return Point(x, y, state, origin) if math.isfinite(x + y) else UNSEEN
+    return Point(x, y, state, origin) if math.isfinite(x + y) else UNANNOTATED
 
 
 def placed(vehicle: Vehicle, shape: Shape | None, stored: bool = False) -> Vehicle:

@@ -172,6 +172,11 @@ def test_two_vehicles_with_no_box_each_get_one_round_their_points(root):
     assert sorted(ingested(root).vehicles()["box"].tolist()) == [[6, 16, 28, 18], [66, 16, 28, 18]]
 
 
+def test_a_visible_point_with_no_number_is_unannotated(root):
+    coco(root, MIRRORS, [("a.jpg", [float("nan"), *BOTH[1:]], {})])
+    assert only(ingested(root))["mirror_left"] == (None, None, "unannotated", None)
+
+
 def test_a_coco_file_cut_short_is_named(root):
     file = coco(root, MIRRORS, [("a.jpg", BOTH, {})]) / "annotations/train.json"
     write(file, file.read_text()[:-20])
