@@ -18,7 +18,12 @@ def pull(*, workspace: Place | None = None) -> pulling.Pulled:
 def pulled(workspace: Place | None, create: bool = False) -> Workspace:
     """The workspace, with every fix made in FiftyOne so far in its edit log."""
     opened = Workspace.open(workspace, create)
-    if pending.desks(opened):
+    if not pending.desks(opened):
+        return opened
+    if not all(opened.source_file(name).exists() for name in opened.roots()):
+        # Only `ingest` can go on from here, and a pull needs the rows that it reads.
+        log.info("The fixes made in FiftyOne are kept, for the first command after `ingest`.")
+    else:
         found = pulling.pull(opened)
         if found.edits:
             log.info("Pulled %s edits from FiftyOne", f"{found.edits:,}")

@@ -49,7 +49,8 @@ def _downloads(mongod, tmp_path_factory):
         car.image.save(folder / f"cars/{n}.jpg")
         name = "Zorblax,Q" if n == 16 else f"{model.make},{model.model}"
         lines.append(f"{n}.jpg,{name},{','.join(str(round(side)) for side in car.box)}")
-    shutil.copy(folder / "cars/15.jpg", folder / "cars/copy.jpg")
+        if n == 15:
+            car.image.save(folder / "cars/copy.jpg", quality=70)
     lines.append(f"copy.jpg,Kia,Rio,{lines[-2].split(',', 3)[3]}")
     write(folder / "cars/cars.csv", "\n".join(lines))
     points.write_keypoint_download(folder / "posed", count=6)

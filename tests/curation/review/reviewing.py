@@ -32,8 +32,8 @@ def press(dataset, operator, *ids, **params):
     import fiftyone.operators as foo
 
     selected = dataset.match({"vehicle": {"$in": ids}}).values("id")
-    context = {"dataset": dataset, "selected": selected}
-    foo.execute_operator(f"@motorpool/review/{operator}", context, **params)
+    context = {"dataset": dataset, "selected": selected, "params": params}
+    foo.execute_operator(f"@motorpool/review/{operator}", context)
     dataset.reload()
 
 
