@@ -174,6 +174,9 @@ def _place(edit: Edit, change: Change, copies: list[Row], judge: Judge, batch: l
         elif not (blind and name in _NAME):
             shown = [e for e in history.standing(rivals) if e.key in seen]
             news |= not all(_says(e, name, value) for e in shown)
+        if edit.how == "confirmed" and name.startswith(history.POINT):
+            # The audit may doubt a point that its own author placed.
+            repeats = [e for e in repeats if e.how == "confirmed"]
         news |= not repeats
     edit.after = tuple(sorted(after))
     return news

@@ -247,6 +247,12 @@ def test_points_merge_one_by_one_and_keep_their_origin(yard):
     assert "logo" not in Pool(yard.workspace).point_edits[yard.ids["c"]]
 
 
+def test_confirming_ones_own_point_is_recorded_once(yard):
+    ways, point = ("set", "set", "confirmed", "confirmed"), {"logo": {"x": 1, "y": 2}}
+    added = [yard.say("ana", "a", about={"how": how}, keypoints=point) for how in ways]
+    assert [*map(len, added)] == [1, 0, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("points", "message"),
     [

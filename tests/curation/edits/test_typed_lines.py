@@ -126,3 +126,5 @@ def test_a_new_picture_under_an_old_name_does_not_take_its_edits(tmp_path):
     motorpool.ingest(workspace=workspace.root)
     assert current(workspace, "cars-makers")["label"].to_dict() == {replaced: "Kia", kept: "Audi"}
     assert workspace.edits_file.read_text().startswith(log)
+    motorpool.edits.undo(edits.read(workspace)[-1].key, workspace=workspace.root)
+    assert set(current(workspace, "cars-makers")["label"]) == {"Audi"}
