@@ -39,10 +39,19 @@ def answered(rows: pd.DataFrame, predictions: pa.Table) -> pd.DataFrame:
     )
 
 
+def among(ids: pd.Series, others: pd.Series | pa.ChunkedArray) -> np.ndarray:
+    """`isin`, which pandas does one value at a time."""
+    known = others if isinstance(others, pa.ChunkedArray) else pa.array(others, TEXT)
+    return np.asarray(pc.is_in(pa.array(ids, TEXT), known))
+
+
 def sliced(rows: pd.DataFrame, column: str) -> dict[str, Slice]:
     """Accuracy by the values of `column`. A row that has none is in no slice."""
-    groups = rows.groupby(column)["correct"].agg(["size", "mean"])
-    return {name: Slice(int(size), float(mean)) for name, size, mean in groups.itertuples()}
+    codes, names = pd.factorize(rows[column], sort=True)
+    sizes, right = (np.bincount(codes + 1, by)[1:] for by in (None, rows["correct"].to_numpy()))
+    return {
+        name: Slice(int(n), float(k / n)) for name, n, k in zip(names, sizes, right, strict=True)
+    }
 
 
 def by_track(rows: pd.DataFrame) -> Slice | None:
@@ -50,9 +59,11 @@ def by_track(rows: pd.DataFrame) -> Slice | None:
 
     Without confidences, each picture has one vote. None unless some track has several pictures.
     """
+    if not rows["track"].dropna().duplicated().any():
+        return None
     rows = rows[rows["track"].notna()]
     track = rows.groupby(["source", "track", "label"]).ngroup().to_numpy()
-    if not len(rows) or (count := int(track.max()) + 1) == len(rows):
+    if (count := int(track.max()) + 1) == len(rows):
         return None
     if rows["confidence"].isna().all():
         owner, answer, weight = np.arange(len(rows)), rows["predicted"].array, np.ones(len(rows))

@@ -63,16 +63,14 @@ class Difference:
 
 def per_class(rows: pd.DataFrame, sizes: pd.Series | None = None) -> tuple[ClassScore, ...]:
     """`sizes` is each class's number of training rows."""
-    counts = {
-        "rows": rows["label"].value_counts(),
-        "predicted": rows["predicted"].value_counts().drop(NO_ANSWER, errors="ignore"),
-        "correct": rows["label"][rows["correct"]].value_counts(),
-    }
-    table = pd.DataFrame(counts).fillna(0).astype(int).sort_index()
+    codes, names = pd.factorize(pd.concat([rows["label"], rows["predicted"]]), sort=True)
+    truth, said = codes.reshape(2, -1)
+    counts = (np.bincount(c, minlength=len(names)) for c in (truth, said, truth[truth == said]))
     size = {} if sizes is None else sizes.to_dict()
     return tuple(
-        ClassScore(label, size.get(label), n, said, right, _over(right, said), _over(right, n))
-        for label, n, said, right in table.itertuples()
+        ClassScore(label, size.get(label), n, named, right, _over(right, named), _over(right, n))
+        for label, n, named, right in zip(names, *(c.tolist() for c in counts), strict=True)
+        if label != NO_ANSWER
     )
 
 
@@ -130,7 +128,9 @@ def confusions(rows: pd.DataFrame) -> pd.DataFrame:
 
 def worst_mistakes(rows: pd.DataFrame, count: int) -> pd.DataFrame:
     """The wrong answers that the model was surest of."""
-    return rows[~rows["correct"]].nlargest(count, "confidence")
+    wrong = np.flatnonzero(~rows["correct"].to_numpy())
+    surest = np.argsort(-rows["confidence"].to_numpy()[wrong], kind="stable")[:count]
+    return rows.iloc[wrong[surest]]
 
 
 def _over(count: int, total: int) -> float | None:

@@ -108,7 +108,7 @@ def judged(
         if test.header.published or (model.train and model.train.header.published):
             leaky = _figures(rows, classes.per_class(rows), model.ranks)[0]
             known |= {"with_leaks": leaky, "top1_with_leaks": leaky["top1"]}
-        rows = rows[~leaked]
+        rows = rows[~leaked] if leaked.any() else rows
     per_class, sources = classes.per_class(rows, model.sizes), answers.sliced(rows, "source")
     for found in _figures(rows, per_class, model.ranks):
         known |= found

@@ -20,8 +20,9 @@ class Covered:
 
 
 def mean(rows: pd.DataFrame, correct: bool) -> float | None:
-    known = rows["confidence"][rows["correct"] == correct].dropna()
-    return float(known.astype(float).mean()) if len(known) else None
+    confidence = rows["confidence"].to_numpy(float)
+    known = confidence[(rows["correct"].to_numpy() == correct) & ~np.isnan(confidence)]
+    return float(known.mean()) if len(known) else None
 
 
 def coverage(rows: pd.DataFrame, thresholds: Iterable[float] = THRESHOLDS) -> tuple[Covered, ...]:

@@ -7,6 +7,7 @@ import pandas as pd
 from benchmarks.data.parts import Part, Parts
 from manifests import parquet, schema
 
+_PROMPT = ["prompt_queue", "prompt_run"]
 _MODELS_QUEUES = ("doubts", "outliers", "mistakes")
 """The review queues that a model fills."""
 
@@ -32,10 +33,12 @@ class Edited:
 
 def counted(test: Part, scored: pd.DataFrame, run: str | None, parts: Parts) -> Edited | None:
     """None where edits changed no test row."""
-    relabelled, gone = scored[scored["relabelled"].eq(True)], removed(test, parts)
+    if not parts.workspace.edits_file.exists():
+        return None
+    relabelled, gone = scored.loc[scored["relabelled"].eq(True), _PROMPT], removed(test, parts)
     if relabelled.empty and gone.empty:
         return None
-    prompts = pd.concat([rows[["prompt_queue", "prompt_run"]] for rows in (relabelled, gone)])
+    prompts = pd.concat([relabelled, gone[_PROMPT]])
     prompted = prompts["prompt_run"].notna() | prompts["prompt_queue"].isin(_MODELS_QUEUES)
     own = int((prompts["prompt_run"] == run).sum())
     return Edited(len(relabelled), len(gone), int(prompted.sum()), own)

@@ -57,7 +57,7 @@ def score(
     scored = judged(model, test, rows, parts, threshold)
 
     notes = []
-    if others := int((~table["id"].isin(test.test["id"])).sum()):
+    if others := int((~answers.among(table["id"], test.test["id"])).sum()):
         notes.append(f"{others:,} lines are not about test rows, and were passed over.")
     strange = rows["predicted"][~rows["predicted"].isin([*known, answers.NO_ANSWER])]
     if len(strange):
@@ -80,7 +80,7 @@ def _check_ids(table: pd.DataFrame, path: Path, test: Part, parts: Parts) -> Non
             "answers in the columns label_2 to label_5."
         )
     known = pd.concat([parts[manifest].rows["id"], parts.workspace.left_out(manifest)["id"]])
-    if len(unknown := ids[~ids.isin(known)]):
+    if len(unknown := ids[~answers.among(ids, known)]):
         more = f", nor are {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
         raise MotorpoolError(
             f"{path}, line {unknown.index[0]}: the id {unknown.iloc[0]!r} is unknown: it is not in "

@@ -93,7 +93,7 @@ def _shares(title: str, least: float, most: float, start: int, end: int) -> Axis
 
 def _counts(values: Sequence[int]) -> Axis:
     """On a logarithmic scale."""
-    least, most = min(values) / 1.5, max(values) * 1.5
+    least, most = min(values) / 1.1, max(values) * 1.1
 
     def place(value: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * math.log(value / least) / math.log(most / least), 1)
@@ -101,4 +101,6 @@ def _counts(values: Sequence[int]) -> Axis:
     steps = (1,) if most / least > 100 else (1, 2, 5)
     ticks = (step * 10**power for power in range(8) for step in steps)
     shown = {f"{tick:,}": place(tick) for tick in ticks if least <= tick <= most}
+    if len(shown) < 2:
+        shown = {f"{value:,}": place(value) for value in (min(values), max(values))}
     return Axis("training pictures in the class", place, shown)

@@ -41,16 +41,16 @@ def gather(boards: list[Board], parts: Parts) -> list[Revision]:
     if not parts.workspace.edits_file.exists():
         return []
     done = {run: run.record() for run in every_run(parts.workspace) if run.state == "done"}
-    found: dict[tuple[str, str, str], Revision] = {}
+    found: dict[tuple[str, str, str], Revision | None] = {}
     for board in (each for each in boards if each.task.cell is ClassCell):
         for row in board.rows:
             if not (run := _earlier(row, done, parts)):
                 continue
             earlier = Scorer(run, row.part, parts)
             for test, entry in zip(board.tests, row.entries, strict=True):
-                if entry and (revision := _revision(earlier, row, test, entry.cell, parts)):
-                    found[row.run.id, row.part.name, test.name] = revision
-    return list(found.values())
+                if entry and (place := (row.run.id, row.part.name, test.name)) not in found:
+                    found[place] = _revision(earlier, row, test, entry.cell, parts)
+    return list(filter(None, found.values()))
 
 
 def _earlier(row: Row, done: dict[Run, Record], parts: Parts) -> Run | None:
@@ -76,10 +76,10 @@ def _labelled(rows: pd.DataFrame) -> set[str]:
 
 def _revision(earlier: Scorer, row: Row, test: Part, cell: Cell, parts: Parts) -> Revision | None:
     stale = earlier.run != row.run
+    if not stale and not cell.edits:
+        return None
     now = _answered(earlier, test.test)
     edited = cell.edits or edits.counted(test, now, row.run.id, parts)
-    if not stale and not edited:
-        return None
     before = _answered(earlier, edits.unedited(test.test, edits.removed(test, parts)))
     if before.empty:
         return None
@@ -104,7 +104,7 @@ def _revision(earlier: Scorer, row: Row, test: Part, cell: Cell, parts: Parts) -
 def _answered(scorer: Scorer, rows: pd.DataFrame) -> pd.DataFrame:
     """Those of `rows` that the run can be scored on and has answered, without leaks."""
     saved, record = scorer.predictions, scorer.record
-    rows = rows[rows["label"].isin(record.classes) & rows["id"].isin(saved["id"].to_pandas())]
+    rows = rows[rows["label"].isin(record.classes) & answers.among(rows["id"], saved["id"])]
     if record.level == "source":
         rows = rows[rows["source"].isin(record.sources)]
     assert scorer.model.exposure

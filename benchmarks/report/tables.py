@@ -27,10 +27,10 @@ def of_scores(boards: list[Board], revisions: list[Revision]) -> dict[str, pd.Da
     for _, _, entry in entries:
         cell = entry.cell
         for name, table in entry.details.tables.items() if entry.details else ():
-            whose = {"run": cell.run, "train": cell.train, "test": cell.test}
+            whose = cell.run, cell.train, cell.test
             other = tuple(table.get("against", ()))[:1]
-            frames[name][*whose.values(), *other] = table.assign(**whose)[[*whose, *table.columns]]
-    tables = {name: pd.concat(each.values()) for name, each in frames.items()}
+            frames[name][*whose, *other] = table
+    tables = {name: _joined(each) for name, each in frames.items()}
     # As objects, so that a count stays a whole number in a column that has blanks.
     tables["matrix"] = pd.DataFrame(cells, columns=columns, dtype=object)
     if revisions:
@@ -51,6 +51,14 @@ def for_latex(boards: list[Board]) -> dict[str, str]:
         if board.study and board.summary and board.summary.figures:
             tables[f"studies/{board.file}"] = latex.of_summary(board.study, board.summary)
     return tables
+
+
+def _joined(tables: dict[tuple, pd.DataFrame]) -> pd.DataFrame:
+    """One below the other, each row after the run, train and test that begin its table's key."""
+    whose = pd.DataFrame([key[:3] for key in tables], columns=["run", "train", "test"])
+    whose = whose.loc[whose.index.repeat([len(table) for table in tables.values()])]
+    rows = pd.concat(tables.values(), ignore_index=True)
+    return pd.concat([whose.reset_index(drop=True), rows], axis="columns")
 
 
 def _flat(cell: Cell) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from benchmarks.data.parts import Part, Parts
 from benchmarks.metrics import classes, outside
+from benchmarks.metrics.answers import among
 from benchmarks.metrics.cells import Cell, Details, Scored
 from benchmarks.metrics.classifiers import ClassCell, Scorer
 from benchmarks.metrics.confidence import Covered
@@ -32,8 +33,8 @@ def _against(ours: Scored, theirs: Scored, name: str) -> Cell:
     if ours.rows is None or theirs.rows is None:
         return cell
     sizes = pd.Series({each.label: each.training_rows for each in cell.per_class}, dtype=object)
-    own = classes.per_class(ours.rows[ours.rows["id"].isin(theirs.rows["id"])], sizes)
-    other = classes.per_class(theirs.rows[theirs.rows["id"].isin(ours.rows["id"])])
+    own = classes.per_class(ours.rows[among(ours.rows["id"], theirs.rows["id"])], sizes)
+    other = classes.per_class(theirs.rows[among(theirs.rows["id"], ours.rows["id"])])
     return replace(cell, against=classes.difference(own, other, name)) if own else cell
 
 

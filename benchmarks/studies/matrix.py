@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from benchmarks.cluster import running
 from benchmarks.data.parts import Parts
 from benchmarks.metrics.cells import Cell
 from benchmarks.studies import study as studies
@@ -9,8 +10,6 @@ from benchmarks.studies.plan import plan
 from benchmarks.studies.scoring import scored
 from benchmarks.studies.summary import Summary, differences, summary
 from benchmarks.training.runs import Run
-from benchmarks.training.train import RunFailed
-from manifests.progress import log
 from manifests.schema import Level
 from manifests.workspace import Workspace
 
@@ -58,24 +57,15 @@ class DryRun:
     notes: tuple[str, ...]
 
 
-def matrix(workspace: Workspace, request: studies.Request) -> Matrix:
+def matrix(
+    workspace: Workspace, request: studies.Request, where: running.Where | None = None
+) -> Matrix:
     """A run that fails does not stop the others, though a backbone that cannot be loaded does."""
     parts = Parts(workspace)
     grids, notes = plan(request, parts)
     if not grids:
         notes.append(f"The study {request.study.name} finds nothing to train on.")
-    trained, failures = [], []
-    for grid in grids:
-        for row in grid.rows:
-            try:
-                if grid.task.train(workspace, row.config, row.part)[1]:
-                    trained.append(row.run.id)
-                studies.remember(workspace, request)
-                grid.task.predict(workspace, row.run, list(row.tests))
-            except RunFailed as error:
-                log.error("%s", error)
-                failures.append(str(error))
-                studies.remember(workspace, request)
+    trained, failures = running.run(request, grids, parts, where)
     tables = tuple(
         Table(grid.level, tuple(each.cell for _, found in scored(grid, parts) for each in found))
         for grid in grids

@@ -86,7 +86,8 @@ class _Planner:
                 for part in train:
                     apart = () if self.study.cross or tests else {*(p.name for p in train)}
                     own = tuple(t for t in test if t is part or t.name not in apart)
-                    rows += self._seeded(variant, part, own)
+                    if own or not apart:
+                        rows += self._seeded(variant, part, own)
         return rows
 
     def has_task(self, variant: Variant) -> bool:

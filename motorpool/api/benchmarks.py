@@ -1,10 +1,12 @@
 """From manifests to the report."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, overload
 
+from benchmarks.cluster import ranks
+from benchmarks.cluster.running import Where
 from benchmarks.metrics.cells import Cell
 from benchmarks.report import page
 from benchmarks.studies import listing, single
@@ -14,6 +16,7 @@ from manifests.workspace import Workspace
 from motorpool.api.opening import Place, current
 
 
+@ranks.together
 def train(manifest: str, *, workspace: Place | None = None, **model: Any) -> single.Trained:
     """Fine-tune (or with `method="probe"`, probe) on `MANIFEST` or `MANIFEST:SOURCE`."""
     return single.train(current(workspace, manifest), manifest, model)
@@ -49,6 +52,7 @@ def matrix(
 ) -> matrices.Matrix: ...
 @overload
 def matrix(study: Place = ..., *, dry_run: Literal[True], **options: Any) -> matrices.DryRun: ...
+@ranks.together
 def matrix(
     study: Place = "default",
     *,
@@ -56,18 +60,23 @@ def matrix(
     only: str | Sequence[str] = (),
     seeds: int | None = None,
     dry_run: bool = False,
+    slurm: bool | Mapping[str, object] = False,
+    workers: int | None = None,
     workspace: Place | None = None,
     **model: Any,
 ) -> matrices.Matrix | matrices.DryRun:
     """Train a study's runs and score each on each test set. A failed run is in `failures`.
 
     `on` points the study at other manifests, each as `NEW` or `OLD=NEW`, and `only` names the
-    variants to run. `dry_run` lists the runs and estimates their time.
+    variants to run. `dry_run` lists the runs and estimates their time. `slurm` is True or
+    sbatch's long options, and `workers` is the most runs at once.
     """
     opened = current(workspace)
     on, only = ([each] if isinstance(each, str) else each for each in (on, only))
     request = load(opened, os.fspath(study), model, on, only, seeds)
-    return matrices.dry_run(opened, request) if dry_run else matrices.matrix(opened, request)
+    if dry_run:
+        return matrices.dry_run(opened, request)
+    return matrices.matrix(opened, request, Where.asked(slurm, workers))
 
 
 def studies(*, workspace: Place | None = None) -> tuple[listing.Listed, ...]:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import motorpool
+from motorpool.commands.cluster import cluster_options, where
 from motorpool.commands.options import PATH, model, model_options, prints
 from motorpool.words import scores
 from motorpool.words import studies as words
@@ -53,6 +54,7 @@ def evaluate(workspace: Path | None, manifest: str, **options: Any) -> object:
 @click.option("--only", multiple=True, metavar="VARIANT", help="Run just these variants.")
 @click.option("--seeds", type=int, metavar="N", help="Train each N times, for a mean and spread.")
 @click.option("--dry-run", is_flag=True, help="List the runs and estimate their time.")
+@cluster_options
 @model_options
 @prints(words.matrix_or_plan)
 def matrix(workspace: Path | None, study: str, **options: Any) -> object:
@@ -60,7 +62,7 @@ def matrix(workspace: Path | None, study: str, **options: Any) -> object:
 
     STUDY is one that `motorpool studies` lists, or a TOML file.
     """
-    how = {key: options.pop(key) for key in ("on", "only", "seeds", "dry_run")}
+    how = {key: options.pop(key) for key in ("on", "only", "seeds", "dry_run")} | where(options)
     return motorpool.matrix(study, workspace=workspace, **model(options) | how)
 
 

@@ -66,7 +66,7 @@ def test_the_command_that_status_suggests_asks_for_the_same_study(built, monkeyp
     overrides = {"epochs": 2, "schedule": "milestones", "milestones": [0.5, 0.8], "fold_val": False}
     asked = studies.load(built, "thesis-5.14", overrides, ["fusion-makers"], ["no weights"], 2)
     again = []
-    monkeypatch.setattr("benchmarks.studies.matrix.matrix", lambda _, r: again.append(r))
+    monkeypatch.setattr("benchmarks.studies.matrix.matrix", lambda _, r, where: again.append(r))
     CliRunner().invoke(main, ["-w", str(built.root), *shlex.split(asked.command)[1:], "--json"])
     assert again == [asked]
     studies.remember(built, asked)
