@@ -1,10 +1,14 @@
 """Writing a file so that it is either whole or absent."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+DRAFT = re.compile(r"\.[0-9a-f]{32}\.draft")
+"""The name of a file that is being written, or was when its command was killed."""
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Sharing a manifest without its pictures, and rebuilding it from one's own downloads."""
