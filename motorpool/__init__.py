@@ -28,8 +28,11 @@ if TYPE_CHECKING:
     from motorpool.api.jobs import status as status
     from motorpool.api.predictions import explain as explain
     from motorpool.api.predictions import predict as predict
+    from motorpool.api.publishing import publish as publish
+    from motorpool.api.publishing import restore as restore
     from motorpool.api.review import review as review
     from motorpool.api.review import to_fiftyone as to_fiftyone
+    from motorpool.cleaning import clean as clean
 
 _MODULES = ("edits", "taxonomy")
 _NAMES = {
@@ -38,7 +41,9 @@ _NAMES = {
     "motorpool.api.curation": ("audit", "build", "dedupe", "export", "ingest", "manifest"),
     "motorpool.api.jobs": ("demo", "run", "status"),
     "motorpool.api.predictions": ("explain", "predict"),
+    "motorpool.api.publishing": ("publish", "restore"),
     "motorpool.api.review": ("review", "to_fiftyone"),
+    "motorpool.cleaning": ("clean",),
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names}
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from manifests.errors import MotorpoolError
-from motorpool.commands import benchmarks, curation, edits, jobs, predictions, review
+from motorpool.commands import benchmarks, curation, edits, jobs, predictions, publishing, review
 
 
 class _Commands(click.Group):
@@ -42,6 +42,7 @@ class _Progress(logging.Handler):
         *edits.COMMANDS,
         *benchmarks.COMMANDS,
         *predictions.COMMANDS,
+        *publishing.COMMANDS,
         jobs.demo,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
