@@ -42,9 +42,11 @@ def resources(asked: Mapping[str, object]) -> Resources:
     inherited = {key: os.environ.get(f"SBATCH_{key.upper()}") for key in _FROM_ENVIRONMENT}
     options = _checked(inherited) | _checked(asked)
     limit = minutes(str(options.pop("time", _MINUTES)))
-    if "gres" in options and "gpus" not in options:
-        named = re.search(r"\bgpu(?::[a-zA-Z][^:,]*)?(?::(\d+))?(?:,|$)", str(options["gres"]))
-        gpus = int(named[1] or 1) if named else 0
+    named = re.search(r"\bgpu(?::[a-zA-Z][^:,]*)?(?::(\d+))?(?:,|$)", str(options.get("gres")))
+    if named and "gpus" in options:
+        raise MotorpoolError("Ask for GPUs with `--gpus` or with gres, not both.")
+    if named:
+        gpus = int(named[1] or 1)
     else:
         wanted = str(options.pop("gpus", "") or int(squeue.has_gpus(options.get("partition"))))
         if not re.fullmatch(r"([\w.-]+:)?\d+", wanted):

@@ -15,10 +15,8 @@ class SharedLoss:
 
     def __init__(self, network: nn.Module, loss: Callable[..., Tensor], group: Group) -> None:
         self.group, self._weight = group, 1.0
-        # Every rank starts from rank 0's network, and a stage may leave a head unused.
-        self._parallel = DistributedDataParallel(
-            _Loss(network, loss), broadcast_buffers=False, find_unused_parameters=True
-        )
+        # A stage may leave a head unused.
+        self._parallel = DistributedDataParallel(_Loss(network, loss), find_unused_parameters=True)
 
     def share(self, batch: np.ndarray) -> np.ndarray:
         """This rank's rows. With none it must still take the step, so it gets a stand-in."""

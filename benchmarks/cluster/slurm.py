@@ -20,7 +20,7 @@ _ENDINGS = {
     "CANCELLED": "was cancelled",
     "OUT_OF_MEMORY": "ran out of memory, so raise `--memory`",
     "COMPLETED": "ended, but its results are not here",
-    "FORGOTTEN": "ended early",
+    "FORGOTTEN": "was cancelled or stopped, and Slurm no longer lists it",
 }
 
 

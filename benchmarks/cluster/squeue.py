@@ -20,7 +20,7 @@ _PAUSES = (2, 10, 30, 60, 120)
 @dataclass(frozen=True)
 class State:
     name: str = "FORGOTTEN"
-    """Slurm's. It forgets a job some minutes after its end."""
+    """Slurm's. It forgets a job minutes after its end, and at once an array's cancelled task."""
     reason: str = ""
 
     @property
@@ -60,10 +60,11 @@ def _ask(*command: str) -> list[str]:
         answer = subprocess.run([*command, "--noheader"], capture_output=True, text=True, env=plain)
         if not answer.returncode:
             return answer.stdout.splitlines()
-        if pause:
-            log.warning("%s\nAsking again in %d seconds", answer.stderr.strip(), pause)
-            time.sleep(pause)
+        if not pause or "fatal" in answer.stderr:
+            break
+        log.warning("%s\nAsking again in %d seconds", answer.stderr.strip(), pause)
+        time.sleep(pause)
     raise MotorpoolError(
         f"{command[0]} failed: {answer.stderr.strip()}\n"
-        "Jobs that were sent go on. Run the same command again when Slurm answers."
+        "Any jobs that were sent go on. Run the same command again when Slurm answers."
     )
