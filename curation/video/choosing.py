@@ -64,26 +64,31 @@ def promise(boxes: Boxes, size: tuple[int, int]) -> np.ndarray:
     return np.sqrt(areas) * visible**5 * _CUT ** cut.any(axis=1)
 
 
-def shortlist(frames: np.ndarray, promises: np.ndarray, anchors: np.ndarray) -> dict[int, bool]:
-    """Places in one track, which is in order, each with whether it may be the crop.
+def contenders(frames: np.ndarray, promises: np.ndarray, anchors: np.ndarray) -> list[int]:
+    """The most promising places in one track.
 
-    They are its most promising, and some along its length for the sheet. B-frames are coarser and
-    cost a decoding of their own, so a track with enough `anchors` gives one at most.
+    B-frames are coarser and cost a decoding of their own, so among enough `anchors` only the first
+    choice may be one.
     """
     left = promises * np.where(anchors, 1, _B_FRAME)
-    usable = promises >= promises.max() / 4
-    pools = (usable & anchors, anchors, usable, np.ones(len(frames), bool))
-    pool = next((each for each in pools if each.sum() >= _ENOUGH), pools[-1])
-    places = np.flatnonzero(pool)
-    spread = places[np.arange(SPREAD) * (len(places) - 1) // (SPREAD - 1)]
-    rival = left.max() * _RIVAL
-    chosen = dict(zip(spread.tolist(), (left[spread] >= rival).tolist(), strict=True))
-    for _ in range(BEST):
-        if left[best := int(left.argmax())] < rival:
-            break
-        chosen[best] = True
-        left[~pool | (abs(frames - frames[best]) < _APART)] = 0
+    rival, passed_over = left.max() * _RIVAL, ~_pool(anchors)
+    chosen: list[int] = []
+    while len(chosen) < BEST and left[best := int(left.argmax())] >= rival:
+        chosen.append(best)
+        left[passed_over | (abs(frames - frames[best]) < _APART)] = 0
     return chosen
+
+
+def spread(promises: np.ndarray, cheap: np.ndarray, anchors: np.ndarray) -> list[int]:
+    """Places along one track, which is in order, for its sheet."""
+    usable = promises >= promises.max() / 4
+    places = np.flatnonzero(_pool(usable & cheap, usable & anchors, anchors, usable))
+    return places[np.arange(SPREAD) * (len(places) - 1) // (SPREAD - 1)].tolist()
+
+
+def _pool(*choices: np.ndarray) -> np.ndarray:
+    """The first of these masks that has enough in it, or else everything."""
+    return next((each for each in choices if each.sum() >= _ENOUGH), np.ones_like(choices[0]))
 
 
 def sharpness(pixels: np.ndarray) -> float:

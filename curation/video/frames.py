@@ -50,6 +50,20 @@ class Video:
         """
         return self.packets <= np.minimum.accumulate(self.packets[::-1])[::-1]
 
+    def needed(self, wanted: Collection[int]) -> np.ndarray:
+        """By place in the file: each restart, if a wanted frame follows it, and all up to that."""
+        places = self.packets[list(wanted)]
+        starts = self.restarts[np.searchsorted(self.restarts, places, "right") - 1]
+        needed = np.zeros(self.packets.max(initial=0) + 1, bool)
+        for start, place in zip(starts.tolist(), places.tolist(), strict=True):
+            needed[start : place + 1] = True
+        return needed
+
+    def on_the_way(self, wanted: Collection[int]) -> np.ndarray:
+        """By index, the frames that cost little more once `wanted` are decoded."""
+        passed = self.needed(wanted)[self.packets] & self.anchors
+        return passed | np.isin(self.packets, self.restarts)
+
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
@@ -80,7 +94,7 @@ def survey(path: Path) -> Video:
         for number, packet in enumerate(_packets(container, stream)):
             if packet.is_corrupt:
                 break
-            if packet.is_keyframe and number and _is_idr(packet, codec):
+            if packet.is_keyframe and number and _is_restart(packet, codec):
                 restarts.append(number)
             if number == 0:
                 starts_clean = packet.is_keyframe
@@ -119,8 +133,10 @@ def _unsure(steps: np.ndarray, timed: bool, reorders: bool) -> int:
     return len(steps[-_REORDER:]) - int(gaps[0]) if len(gaps) else 0
 
 
-def _is_idr(packet: Any, codec: Any) -> bool:
-    """H.264 also calls a frame key if it opens a group that leans on the one before."""
+def _is_restart(packet: Any, codec: Any) -> bool:
+    """A frame is also called key if it opens a group that leans on the one before."""
+    if codec.name in ("mpeg4", "mjpeg", "vp8", "vp9"):
+        return not codec.has_b_frames
     if codec.name != "h264" or not (codec.extradata or b"").startswith(b"\1"):
         return False
     data, at, width = memoryview(packet), 0, (codec.extradata[4] & 3) + 1
@@ -157,14 +173,9 @@ def read(video: Video, wanted: Collection[int], threads: int) -> Iterator[tuple[
 def _needed(
     video: Video, codec: Any, packets: Iterable[tuple[int, Any]], wanted: set[int]
 ) -> Iterator[tuple[int, Any]]:
-    """The packets from each restart up to the last wanted one that follows it."""
-    places = video.packets[sorted(wanted)]
-    needed = np.zeros(places.max() + 1, bool)
-    starts = video.restarts[np.searchsorted(video.restarts, places, "right") - 1]
-    for start, place in zip(starts.tolist(), places.tolist(), strict=True):
-        needed[start : place + 1] = True
-    own = set(places.tolist())
-    for is_needed, (place, packet) in zip(needed.tolist(), packets, strict=False):
+    """The packets that `wanted` depend on. Of those, H.264 skips the ones that none refers to."""
+    own, needed = set(video.packets[list(wanted)].tolist()), video.needed(wanted)
+    for is_needed, (place, packet) in zip(needed[: max(own) + 1].tolist(), packets, strict=False):
         if is_needed:
             if codec.name == "h264":
                 codec.skip_frame = "DEFAULT" if place in own else "NONREF"

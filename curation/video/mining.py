@@ -115,23 +115,30 @@ def _looks(
     boxes: Boxes, rows: dict[int, np.ndarray], video: Video, pinned: Mapping[str, Pin]
 ) -> dict[int, list[Look]]:
     """For each track, the boxes to look at, in order."""
-    promises, anchors, looks = choosing.promise(boxes, video.size), video.anchors, {}
-    for track, its_rows in rows.items():
-        pin = pinned.get(boxes.names[track])
-        found = {}
-        if len(its_rows := its_rows[boxes.frame[its_rows] < video.length]):
-            its_frames = boxes.frame[its_rows]
-            places = choosing.shortlist(its_frames, promises[its_rows], anchors[its_frames])
-            for row, contends in zip(its_rows[list(places)].tolist(), places.values(), strict=True):
-                left, top, right, bottom = boxes.corners[row].tolist()
-                box = (left, top, round(right - left, 2), round(bottom - top, 2))
-                frame = int(boxes.frame[row])
-                found[frame] = Look(frame, box, float(promises[row]) if contends and not pin else 0)
-        if pin and pin.frame < video.length and _fits(pin, video.size):
-            found[pin.frame] = Look(pin.frame, pin.box, 1)
-        if found:
-            looks[track] = sorted(found.values())
-    return looks
+    promises, anchors = choosing.promise(boxes, video.size), video.anchors
+    rows = {track: own[boxes.frame[own] < video.length] for track, own in rows.items()}
+    found: dict[int, dict[int, Look]] = defaultdict(dict)
+
+    def add(track: int, row: int, promise: float) -> None:
+        left, top, right, bottom = boxes.corners[row].tolist()
+        box = (left, top, round(right - left, 2), round(bottom - top, 2))
+        found[track].setdefault(frame := int(boxes.frame[row]), Look(frame, box, promise))
+
+    for track, own in rows.items():
+        if pin := pinned.get(boxes.names[track]):
+            if pin.frame < video.length and _fits(pin, video.size):
+                found[track][pin.frame] = Look(pin.frame, pin.box, 1)
+        elif len(own):
+            at = boxes.frame[own]
+            for row in own[choosing.contenders(at, promises[own], anchors[at])].tolist():
+                add(track, row, float(promises[row]))
+    cheap = video.on_the_way({frame for looks in found.values() for frame in looks})
+    for track in found:
+        if len(own := rows[track]):
+            at = boxes.frame[own]
+            for row in own[choosing.spread(promises[own], cheap[at], anchors[at])].tolist():
+                add(track, row, 0)
+    return {track: sorted(looks.values()) for track, looks in found.items()}
 
 
 def _fits(pin: Pin, size: tuple[int, int]) -> bool:

@@ -1,8 +1,8 @@
 """Mining a 1920x600 drive beside an OpenCV loop: `python -m tests.speed.video`.
 
-Both drives are synthetic. One is clean, as the demo's is. The other has the bit rate of
-PREVENTION's RECORD4/DRIVE3, and a tracker that keeps losing its vehicles. Each contender is a whole
-program, timed from start to exit.
+The drives are synthetic, and how much decoding can be skipped depends on their key frames. The last
+has the bit rate of PREVENTION's RECORD4/DRIVE3, and a tracker that keeps losing its vehicles. Each
+contender is a whole program, timed from start to exit.
 """
 
 import argparse
@@ -12,12 +12,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import av
 
-from curation.synthetic import drives
 from tests.speed.timing import show
 
 CAMERAS = ("camera1", "camera2")
@@ -25,8 +25,9 @@ TRACKS = "processed_data/detection_{}/detections_tracked.txt"
 LAP = 250
 """Frames that are drawn, and then repeated. It is x264's distance between key frames."""
 DRIVES = {
-    "clean": ("ref=3:weightp=2", 0, LAP),
-    "noisy": ("bitrate=3300:ref=3:weightp=2", 5, 25),
+    "clean, a key frame in 25": ("ref=3:weightp=2:keyint=25", 0, LAP),
+    "clean, a key frame in 250": ("ref=3:weightp=2", 0, LAP),
+    "noisy, a key frame in 250": ("bitrate=3300:ref=3:weightp=2", 5, 25),
 }
 """x264's options, the sensor's noise, and the frames that an id lasts at most."""
 DISTANT = 8
@@ -34,6 +35,8 @@ DISTANT = 8
 
 
 def film(folder: Path, x264: str, noise: int) -> Path:
+    from curation.synthetic import drives
+
     passers = [p for p in drives.traffic(20, stay=70) if p.camera == CAMERAS[0]]
     passers = [
         replace(passer, frames=range(passer.frames.start, min(passer.frames.stop, LAP)))
@@ -52,7 +55,7 @@ def repeat(lap: Path, drive: Path, laps: int) -> None:
                 video = source.streams.video[0]
                 if number == 0:
                     stream = target.add_stream_from_template(video)
-                shift = int(number * LAP / drives.RATE / video.time_base)
+                shift = int(number * LAP / video.average_rate / video.time_base)
                 for packet in (packet for packet in source.demux(video) if packet.size):
                     packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
                     packet.stream = stream
@@ -92,14 +95,15 @@ def cost(*command: object) -> tuple[float, float, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=4000, help="for each of two cameras")
+    parser.add_argument("--frames", type=int, default=2500, help="for each of two cameras")
     laps = max(parser.parse_args().frames // LAP, 4)
     motorpool = Path(sys.executable).with_name("motorpool")
     loop = (sys.executable, "-m", "tests.speed.opencv_loop")
     with tempfile.TemporaryDirectory() as scratch:
         for title, (x264, noise, life) in DRIVES.items():
             out = Path(scratch, title)
-            lap, drive = film(out / "lap", x264, noise), out / "DRIVE1"
+            with ProcessPoolExecutor(1) as apart:  # Programs inherit our peak of memory.
+                lap, drive = apart.submit(film, out / "lap", x264, noise).result(), out / "DRIVE1"
             repeat(lap, drive, laps)
             tracks = track(lap, drive, laps, life)
             size = (drive / "video_camera1.mp4").stat().st_size / laps / LAP / 1000
@@ -108,7 +112,6 @@ def main() -> None:
                 "motorpool ingest": ours,
                 "OpenCV, saving each track's largest crop": cost(*loop, drive, out / "largest"),
                 "OpenCV, saving every crop": cost(*loop, drive, out / "all", "--save-all"),
-                "motorpool ingest, again": cost(motorpool, "-w", out / "workspace", "ingest"),
             }
             show(
                 f"{title}: 2 x {laps * LAP:,} frames of {size:.0f} kB, with {tracks:,} tracks",

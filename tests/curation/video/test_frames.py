@@ -55,17 +55,24 @@ def test_frames_that_are_skipped_change_no_pixel_of_those_read(tmp_path, suffix,
 
 
 @pytest.mark.parametrize("name", ["mpeg4.mp4", "mpeg4.avi", "libx265.mp4", "libvpx-vp9.webm"])
-def test_other_codecs_give_the_frames_that_a_player_shows(tmp_path, name):
+@pytest.mark.parametrize("b_frames", ["0", "2"])
+def test_other_codecs_give_the_frames_that_a_player_shows(tmp_path, name, b_frames):
     with av.open(path := tmp_path / name, "w") as container:
-        options = {"bf": "2", "g": "12"}
+        options = {"bf": b_frames, "g": "12"}
         stream = container.add_stream(path.stem, 10, options, width=192, height=128)
         for pixels in PIXELS[:30]:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())
-    truth, wanted = played(path), [0, 5, 11, 12, 13, 28, 29]
+    truth, wanted = played(path), [5, 13, 23, 28]
     found = dict(frames.read(frames.survey(path), wanted, threads=2))
     assert list(found) == wanted
     assert all(np.array_equal(found[index], truth[index]) for index in wanted)
+
+
+def test_only_what_leads_to_a_wanted_frame_is_decoded(tmp_path):
+    video = frames.survey(film(tmp_path / "a.mp4", params="bframes=0"))
+    assert np.flatnonzero(video.needed([2, 50])).tolist() == [0, 1, 2, 48, 49, 50]
+    assert np.flatnonzero(video.on_the_way([2, 50])).tolist() == [0, 1, 2, 24, 48, 49, 50]
 
 
 def test_frames_are_numbered_by_order_and_not_by_time(tmp_path):
