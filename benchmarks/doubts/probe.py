@@ -1,7 +1,7 @@
 """Each row's label, as judged by a probe that never saw it.
 
-The probe is the nearest class mean after whitening. It has a closed form, so fifty folds cost
-little more than one, and it finds more wrong labels than logistic regression does.
+The probe is the nearest class mean, after a Gaussian kernel and whitening. The kernel lets one make
+be both pickups and saloons. It has a closed form, so fifty folds cost little more than one.
 """
 
 from collections.abc import Iterator
@@ -17,9 +17,10 @@ from benchmarks.training.features import features
 from manifests.workspace import Workspace
 
 FOLDS = 50
-_PENALTY = 100.0
-"""Added to the diagonal of the standardised features' scatter."""
-_SHARPNESS = torch.logspace(-3, 1, 41, dtype=torch.float64)
+_LANDMARKS = 2_048
+_PENALTY = 0.15
+"""Added to the diagonal of the kernel features' scatter."""
+_SHARPNESS = torch.logspace(-2, 1.5, 36, dtype=torch.float64)
 _CALIBRATION_ROWS = 2_000
 _CHUNK = 8_192
 
@@ -42,69 +43,85 @@ def out_of_fold(x: Tensor, labels: pd.Series, groups: pd.Series) -> pd.DataFrame
     y = torch.from_numpy(codes)
     folds = torch.from_numpy(pd.factorize(groups, sort=True)[0] % FOLDS)
     x = (x - x.mean(0)).div_(x.std(0, correction=0).clamp(min=1e-6))
+    x /= x.norm(dim=1, keepdim=True).clamp(min=1e-6)
+    lifted = _lifted(x)
     best = torch.full((len(x),), -1)
-    confidence, belief, likeness = torch.full((3, len(x)), torch.nan, dtype=torch.float64)
+    confidence, belief = torch.full((2, len(x)), torch.nan, dtype=torch.float64)
 
-    probes = list(_probes(x, y, folds, len(classes)))
-    sharpness = _calibrate(x, y, probes)
-    for members, means, weight, bias in probes:
+    sharpness = _calibrate(lifted, y, _probes(lifted, y, folds, len(classes)))
+    for members, weight, bias in _probes(lifted, y, folds, len(classes)):
         for at in members.split(_CHUNK):
-            odds = (sharpness * (x[at] @ weight + bias).double()).softmax(1)
+            odds = (sharpness * (lifted[at] @ weight + bias).double()).softmax(1)
             confidence[at], best[at] = odds.max(1)
             known = (y[at] >= 0) & bias[y[at]].isfinite()
-            own = y[at[known]]
-            belief[at[known]] = odds[known].gather(1, own[:, None])[:, 0]
-            likeness[at[known]] = torch.cosine_similarity(x[at[known]], means[own]).double()
+            belief[at[known]] = odds[known].gather(1, y[at[known], None])[:, 0]
 
-    by_class = pd.Series(likeness.numpy()).groupby(codes)
+    likeness = pd.Series(_likeness(x, y, len(classes)).numpy()).mask(belief.isnan().numpy())
+    by_class = likeness.groupby(codes)
     return pd.DataFrame(
         {
             "suggestion": pd.array(classes, dtype="str").take(best.numpy(), allow_fill=True),
             "confidence": confidence.numpy(),
             "belief": belief.numpy(),
-            "strangeness": (by_class.transform("mean") - likeness.numpy())
+            "strangeness": (by_class.transform("mean") - likeness)
             / by_class.transform("std").replace(0, np.nan),
         }
     )
 
 
-Probe = tuple[Tensor, Tensor, Tensor, Tensor]
-"""A fold's rows, and the class means, weight and bias from all the other folds."""
+def _lifted(x: Tensor) -> Tensor:
+    """Whitened Nyström features of unit vectors. They use no label, so they serve every fold."""
+    landmarks = x[torch.linspace(0, len(x) - 1, min(len(x), _LANDMARKS)).long()]
+    identity = torch.eye(len(landmarks))
+
+    def undo(gram: Tensor) -> Tensor:
+        root = torch.linalg.cholesky(gram.double(), upper=True)
+        return torch.linalg.solve_triangular(root, identity.double(), upper=True).float()
+
+    def kernel(rows: Tensor) -> Tensor:
+        return (rows @ landmarks.T - 1).exp()
+
+    basis = undo(kernel(landmarks) + 1e-3 * identity)
+    lifted = torch.empty(len(x), len(landmarks))
+    for rows, chunk in zip(x.split(_CHUNK), lifted.split(_CHUNK), strict=True):
+        chunk.copy_(kernel(rows) @ basis)
+    lifted -= lifted.mean(0)
+    whitening = undo(lifted.T @ lifted + _PENALTY * identity) * len(x) ** 0.5
+    for chunk in lifted.split(_CHUNK):
+        chunk.copy_(chunk @ whitening)
+    return lifted
+
+
+def _likeness(x: Tensor, y: Tensor, classes: int) -> Tensor:
+    """The cosine between each row and the rest of its class."""
+    sums = torch.zeros(classes + 1, x.shape[1]).index_add_(0, y + 1, x)
+    chunks = zip(x.split(_CHUNK), y.split(_CHUNK), strict=True)
+    return torch.cat([torch.cosine_similarity(rows, sums[own + 1] - rows) for rows, own in chunks])
+
+
+Probe = tuple[Tensor, Tensor, Tensor]
+"""A fold's rows, and the weight and bias from all the other folds."""
 
 
 def _probes(x: Tensor, y: Tensor, folds: Tensor, classes: int) -> Iterator[Probe]:
-    # The scatter uses no label, so one serves every fold.
-    scatter = _PENALTY * torch.eye(x.shape[1], dtype=torch.float64)
-    for chunk in x.split(_CHUNK):
-        scatter += chunk.T @ chunk
-    precision = (torch.linalg.inv(scatter) * len(x)).float()
-
-    def totals(at: Tensor) -> tuple[Tensor, Tensor]:
-        at = at[y[at] >= 0]
-        sums = torch.zeros(classes, x.shape[1]).index_add_(0, y[at], x[at])
-        return sums, torch.bincount(y[at], minlength=classes)
-
-    members = [(folds == fold).nonzero()[:, 0] for fold in folds.unique()]
-    sums, counts = torch.zeros(classes, x.shape[1]), torch.zeros(classes)
-    for own_sums, own_counts in map(totals, members):
-        sums, counts = sums + own_sums, counts + own_counts
-    for at in members:
-        own_sums, own_counts = totals(at)
-        others = counts - own_counts
+    # The first place is for rows with no label.
+    sums = torch.zeros(classes + 1, x.shape[1]).index_add_(0, y + 1, x)
+    counts = torch.bincount(y + 1, minlength=classes + 1)
+    for fold in folds.unique():
+        at = (folds == fold).nonzero()[:, 0]
+        others = (counts - torch.bincount(y[at] + 1, minlength=classes + 1))[1:] > 0
         if others.any():
-            means = (sums - own_sums) / others.clamp(min=1)[:, None]
-            weight = precision @ means.T
-            lengths = (means.T * weight).sum(0)
             # By direction alone: the mean of a few rows is long, and would never be the nearest.
-            weight /= lengths.sqrt().clamp(min=1e-6)
-            yield at, means, weight, torch.where(others > 0, 0.0, -torch.inf)
+            weight = torch.nn.functional.normalize(sums.index_add(0, y[at] + 1, x[at], alpha=-1))
+            yield at, weight[1:].T, torch.where(others, 0.0, -torch.inf)
 
 
-def _calibrate(x: Tensor, y: Tensor, probes: list[Probe]) -> float:
+def _calibrate(x: Tensor, y: Tensor, probes: Iterator[Probe]) -> float:
     """The factor on the scores under which the labels are likeliest, out of fold."""
     losses = torch.zeros_like(_SHARPNESS)
-    for members, _, weight, bias in probes:
-        at = members[(y[members] >= 0) & bias[y[members]].isfinite()][: _CALIBRATION_ROWS // FOLDS]
+    for members, weight, bias in probes:
+        at = members[(y[members] >= 0) & bias[y[members]].isfinite()]
+        at = at[:: 1 + len(at) * FOLDS // _CALIBRATION_ROWS]
         scores = _SHARPNESS[:, None, None] * (x[at] @ weight + bias)
         losses -= scores.log_softmax(2)[:, torch.arange(len(at)), y[at]].sum(1)
     return float(_SHARPNESS[losses.argmin()])

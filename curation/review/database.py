@@ -84,6 +84,11 @@ def reached(folder: Path | None, name: str) -> Iterator[Any]:
         shutil.rmtree(folder)
 
 
+def identity(database: Any) -> str:
+    """FiftyOne writes one `config` document, when it first uses a database."""
+    return str((database.config.find_one() or {}).get("_id"))
+
+
 def is_spent(database: Any) -> bool:
     return not database.datasets.count_documents({"persistent": True})
 

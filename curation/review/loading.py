@@ -20,6 +20,7 @@ from filelock import FileLock
 from pymongo import UpdateOne
 
 from curation.review import connection, layout, pending, pulling, queues, samples
+from curation.review.database import identity
 from curation.review.pending import Desk, Record
 from curation.review.shown import Shown
 from manifests import parquet
@@ -121,6 +122,7 @@ def load(workspace: Workspace, shown: Shown, database: connection.Connection) ->
             host=socket.gethostname(),
             folder=folder and (os.path.relpath(folder, home) if inside else str(folder)),
             database=fo.config.database_name,
+            identity=identity(dataset._sample_collection.database),
             dataset=dataset._sample_collection_name,
         )
         desk.save(record)

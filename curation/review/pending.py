@@ -37,6 +37,10 @@ class Task(BaseModel):
     """Each make and model that can be chosen."""
     keypoint_schema: KeypointSchema | None
 
+    @property
+    def title(self) -> str:
+        return f"{self.who}'s review of {self.manifest}"
+
     def models(self) -> dict[str, tuple[str, str]]:
         """By the label that the App shows, such as "Ford Focus"."""
         return {f"{make} {model}": (make, model) for make, model in self.names if model}
@@ -52,6 +56,8 @@ class Record(BaseModel):
     folder: str | None
     """Of the database's files, from `review/`. None if it is at FiftyOne's `database_uri`."""
     database: str
+    identity: str
+    """Tells the database from one of the same name on another server."""
     dataset: str
     loaded: float | None = None
     """A time just before the samples could first be changed. None while they are loading."""
@@ -139,7 +145,7 @@ def reviews(workspace: Workspace) -> list[str]:
         record = desk.record()
         state = f"is open on {record.host}" if desk.is_open() else "was not closed"
         sentences.append(
-            f"{record.task.who}'s review of {record.task.manifest} {state}. "
+            f"{record.task.title} {state}. "
             "`motorpool edits pull` saves its fixes, as does the next build."
         )
     for (who, name), count in Counter((u.who, u.manifest) for u in unsaved(workspace)).items():

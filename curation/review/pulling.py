@@ -56,18 +56,17 @@ def pull(workspace: Workspace) -> Pulled:
 def pull_desk(workspace: Workspace, desk: Desk, clear: bool) -> Pulled:
     """The caller holds the workspace's lock."""
     record = desk.record()
-    about = f"{record.task.who}'s review of {record.task.manifest}"
     folder = None if record.folder is None else pending.home(workspace) / record.folder
     pulled = Pulled()
     if folder and not folder.exists():
-        log.warning("The database of %s is gone, with any fixes that were not pulled.", about)
+        _warn_gone(record)
     else:
         try:
             with database.reached(folder, record.database) as db:
                 pulled = _pull(workspace, desk, record, db, clear)
         except MotorpoolError as error:
             raise MotorpoolError(
-                f"Could not pull the fixes of {about}.\n{error}\n"
+                f"Could not pull the fixes of {record.task.title}.\n{error}\n"
                 f"Nothing is lost. To give those fixes up, delete {desk.folder}."
             ) from error
     if clear:
@@ -76,10 +75,17 @@ def pull_desk(workspace: Workspace, desk: Desk, clear: bool) -> Pulled:
     return pulled
 
 
+def _warn_gone(record: Record) -> None:
+    log.warning("%s was deleted, with any fixes that were not pulled.", record.task.title)
+
+
 def _pull(workspace: Workspace, desk: Desk, record: Record, db: Any, clear: bool) -> Pulled:
     dataset = db.datasets.find_one({"sample_collection_name": record.dataset})
-    if dataset is None and record.folder is None and record.loaded:
-        raise MotorpoolError("The database at FIFTYONE_DATABASE_URI does not have its dataset.")
+    if dataset is None and record.loaded:
+        if record.folder is None and database.identity(db) != record.identity:
+            raise MotorpoolError("FIFTYONE_DATABASE_URI now names another database than it did.")
+        _warn_gone(record)
+        desk.save(record.model_copy(update={"loaded": None}))
     pulled, unsaved = Pulled(), list[Unsaved]()
     if dataset and record.loaded:
         pulled, unsaved = _to_log(workspace, desk, record, db[record.dataset], dataset)

@@ -26,6 +26,7 @@ from tests.speed.timing import show
 
 SAMPLE = Path(__file__).resolve().parents[3] / "shared/data/downloads/vmmrdb"
 SEEDS, CHANGED, READ = range(5), 0.05, 0.10
+PENALTIES = (1, 0.1, 0.01)
 METHODS = ("self_confidence", "normalized_margin", "confidence_weighted_entropy")
 
 
@@ -44,7 +45,7 @@ def ours(x, labels, groups):
 def cleanlab(x, labels, groups):
     """Each of its scores, on logistic regression at scikit-learn's default penalty and others."""
     y, scores = pd.factorize(labels, sort=True)[0], {}
-    for c in (1, 0.1, 0.01, 0.001):
+    for c in PENALTIES:
         model, folds = LogisticRegression(C=c, max_iter=1000), StratifiedGroupKFold(10)
         odds = cross_val_predict(
             model, scale(x), y, groups=groups, cv=folds, method="predict_proba"
@@ -70,7 +71,7 @@ def measure(workspace, name):
     title = f"{name}, {len(x):,} rows: % of the wrong labels in the first tenth of the queue"
     show(title, ("ranking", "mean", "worst seed", "best seed"), sorted(rows, key=lambda r: -r[1]))
     print(
-        f"\nCPU seconds: motorpool {cpu['ours']:.2f}, cleanlab {cpu['cleanlab'] / 4:.2f} a penalty"
+        f"\nCPU seconds: motorpool {cpu['ours']:.2f}, cleanlab {cpu['cleanlab'] / len(PENALTIES):.2f} a penalty"
     )
 
 

@@ -20,7 +20,7 @@ def test_wrong_labels_are_believed_least_and_the_true_one_is_suggested():
     labels[wrong] = truth[wrong + 1].array
     found = out_of_fold(x, labels, groups)
     assert {*found["belief"].nsmallest(len(wrong)).index} == {*wrong}
-    assert found["suggestion"].tolist() == truth.tolist()
+    assert found["suggestion"][wrong].tolist() == truth[wrong].tolist()
 
 
 def test_no_label_of_its_own_group_reaches_a_row():

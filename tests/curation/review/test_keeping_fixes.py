@@ -68,6 +68,14 @@ def test_the_database_can_go_once_it_is_pulled(load, workspace):
     assert load().count_values("make.label")["Kia"] == 2
 
 
+def test_another_database_at_the_address_is_not_taken_for_a_deleted_one(load, workspace):
+    load()
+    (desk,) = pending.desks(workspace)
+    desk.save(desk.record().model_copy(update={"database": "another"}))
+    with pytest.raises(motorpool.MotorpoolError, match="another database"):
+        motorpool.build(workspace=workspace.root)
+
+
 def test_a_pull_that_is_cut_short_after_writing_adds_nothing_twice(load, workspace):
     press(load(), "set_make_model", car(0), make="Kia", model="Rio")
     motorpool.edits.pull(workspace=workspace.root)

@@ -54,6 +54,6 @@ def test_suggestions_are_off_unless_asked_for_and_then_counted(load, workspace):
     assert dataset.count("suggestion") == len(dataset)
     first, second, *_ = queue(dataset, "To label")
     press(dataset, "accept_suggestion", first)
-    press(dataset, "set_make_model", second, make="Kia", model="Rio")
+    press(dataset, "set_make_model", second, make="Audi", model="A4")
     assert len(rebuilt(workspace, NAME)) == 2
     assert workspace.manifest_header(NAME).suggestions == 1

@@ -50,7 +50,7 @@ def test_a_point_is_hidden_only_once_someone_says_that_the_vehicle_is_complete(l
         found = points(workspace, "job", id)
         assert found.state.tolist() == [VISIBLE, HIDDEN, *[rest] * 17]
         assert found.xy[:2].tolist() == [[160, 120], [80, 120]]
-    assert queue(load("job"), "To annotate") == [begun, untouched]
+    assert queue(load("job"), "To annotate") == [untouched, begun]
 
 
 def test_a_proposal_counts_only_when_accepted_and_keeps_its_origin(load, workspace):
