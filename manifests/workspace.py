@@ -12,7 +12,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 from pydantic import Field, StringConstraints
 
-from manifests import parquet, schema
+from manifests import parquet, restored, schema
 from manifests.documents import Document, did_you_mean, parse, read_toml
 from manifests.errors import MotorpoolError
 from manifests.files import write_text
@@ -151,9 +151,12 @@ class Workspace:
         }
 
     def roots(self) -> dict[str, Path]:
-        """The folder that each source's paths are relative to, whether or not it is there."""
+        """The folder that each source's paths are relative to, whether or not it is there.
+
+        It also has the sources that only restored manifests name.
+        """
         sources = self.settings().sources
-        return {
+        return restored.roots(self) | {
             name: self.crops(name) if sources[name].kind in VIDEO_KINDS else download
             for name, download in self.downloads().items()
         }
@@ -180,7 +183,7 @@ class Workspace:
     def sources(self) -> dict[str, SourceHeader]:
         """The header of every source in the settings, by name."""
         headers = {}
-        for name in self.roots():
+        for name in self.downloads():
             if not self.source_file(name).exists():
                 raise MotorpoolError(
                     f"{self.settings_file} names the source {name}, which has not been read.\n"

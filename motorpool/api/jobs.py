@@ -1,12 +1,15 @@
 """The functions that span the whole job."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.cluster import ranks
 from benchmarks.report import page
 from benchmarks.studies import matrix as matrices
+from benchmarks.studies import single
 from benchmarks.studies import study as studies
 from curation import duplicates
 from curation.recipes import build as builds
@@ -27,29 +30,48 @@ class Job:
     report: page.Report
 
 
+@dataclass(frozen=True)
+class Demo(Job):
+    keypoints: single.Trained
+
+
+@ranks.together
 def run(
     *downloads: Place, study: Place = "default", workspace: Place | None = None, **model: Any
 ) -> Job:
     """Ingest, dedupe, build, run a study and report, skipping what is up to date."""
     opened = pulled(workspace, create=bool(downloads))
-    # First, so that a mistake in it costs no time.
-    planned = studies.load(opened, os.fspath(study), model)
-    ingested = ingests.ingest(opened, [Path(path) for path in downloads])
-    deduped = duplicates.dedupe(opened)
-    built = builds.build(opened)
-    return Job(ingested, deduped, built, matrices.matrix(opened, planned), page.report(opened))
+    return Job(*_steps(opened, downloads, study, model), page.report(opened))
 
 
-def demo(folder: Place = "demo", **model: Any) -> Job:
-    """Draw synthetic cars into `folder`/downloads, and `run` them in `folder`/workspace."""
+@ranks.together
+def demo(folder: Place = "demo", **model: Any) -> Demo:
+    """Draw synthetic cars into `folder`/downloads, and `run` them in `folder`/workspace.
+
+    It also trains a small keypoint model, which takes the `backbone` and `weights` of `model`.
+    """
     from curation.synthetic import demo as drawn
 
-    downloads, workspace = Path(folder) / "downloads", Path(folder) / "workspace"
-    drawn.prepare(downloads, pulled(workspace, create=True))
+    downloads, opened = Path(folder) / "downloads", pulled(Path(folder) / "workspace", create=True)
+    drawn.prepare(downloads, opened)
     model.setdefault("backbone", "resnet18.a1_in1k")  # Small, and it makes mistakes to look at.
-    return run(downloads, workspace=workspace, **model)
+    steps = _steps(opened, [downloads], "default", model)
+    shared = {key: model[key] for key in ("backbone", "weights") if key in model}
+    keypoints = single.train(opened, "keypoints-19", {"recipe": "tiny", **shared})
+    return Demo(*steps, page.report(opened), keypoints)
 
 
 def status(*, workspace: Place | None = None) -> Status:
     """What exists, what is stale, and what to do next. Changes nothing."""
     return overview(Workspace.open(workspace))
+
+
+def _steps(
+    workspace: Workspace, downloads: Sequence[Place], study: Place, model: dict[str, Any]
+) -> tuple[ingests.Ingested, duplicates.Duplicates, builds.Built, matrices.Matrix]:
+    # First, so that a mistake in it costs no time.
+    planned = studies.load(workspace, os.fspath(study), model)
+    ingested = ingests.ingest(workspace, [Path(path) for path in downloads])
+    deduped = duplicates.dedupe(workspace)
+    built = builds.build(workspace)
+    return ingested, deduped, built, matrices.matrix(workspace, planned)

@@ -8,6 +8,7 @@ import click
 import motorpool
 from motorpool.commands.options import PATH, model, model_options, prints
 from motorpool.words import jobs
+from motorpool.words.demo import demo as demo_words
 
 
 @click.command()
@@ -33,9 +34,9 @@ def status(workspace: Path | None) -> object:
 @click.command()
 @click.argument("folder", default="demo", type=PATH)
 @model_options
-@prints(jobs.job)
+@prints(demo_words)
 def demo(workspace: Path | None, folder: Path, **options: Any) -> object:
-    """Draw synthetic cars in FOLDER and run the job on them."""
+    """Draw synthetic cars and a drive in FOLDER, and run the job on them."""
     if workspace:
         raise click.UsageError("The demo makes its own workspace, in FOLDER. Leave out `-w`.")
     return motorpool.demo(folder, **model(options))
