@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from manifests import digests, schema
+from manifests import digests, restored, schema
 from manifests.crops import crops
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
@@ -97,7 +97,7 @@ class Part:
 def seen(rows: pd.DataFrame, crop: str) -> pd.DataFrame:
     """A part's rows, with the `pixels` of a model that crops so: null if it cannot see a row."""
     if crop == "box":
-        return _with_pixels(rows.assign(shares_picture=True))
+        return with_pixels(rows.assign(shares_picture=True))
     if crop == "unpack":
         corners = pc.binary_join(pa.array(rows["box3d"]).cast(pa.list_(pa.string())), ",")
         return rows.assign(pixels=rows["digest"] + "#" + corners.to_pandas().array, unpacked=True)
@@ -110,7 +110,7 @@ def boxed(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(pixels=rows["digest"] + "@" + box.fill_null("").to_pandas().array)
 
 
-def _with_pixels(rows: pd.DataFrame) -> pd.DataFrame:
+def with_pixels(rows: pd.DataFrame) -> pd.DataFrame:
     cuts = pd.Series({at: "@{},{},{},{}".format(*c) for at, c in crops(rows).items()}, dtype="str")
     return rows.assign(pixels=rows["digest"] + cuts.reindex(range(len(rows)), fill_value="").array)
 
@@ -146,11 +146,13 @@ class Parts:
         manifest, _, source = name.partition(":")
         if not source:
             header = self.workspace.manifest_header(manifest)
-            if header.keypoint_schema:
-                rows = self.workspace.manifest(manifest, _COLUMNS + _OF_KEYPOINTS)
-                return Part(name, header, boxed(rows))
-            rows = self.workspace.manifest(manifest, _COLUMNS)
-            return Part(name, header, _with_pixels(rows))
+            columns = _COLUMNS + _OF_KEYPOINTS if header.keypoint_schema else _COLUMNS
+            if manifest in restored.names(self.workspace):  # It has groups of its own.
+                rows = self.workspace.manifest(manifest, (*columns, "group"))
+                rows = rows.assign(restored=manifest)
+            else:
+                rows = self.workspace.manifest(manifest, columns)
+            return Part(name, header, boxed(rows) if header.keypoint_schema else with_pixels(rows))
         whole = self[manifest]
         if source not in whole.header.credits:
             advice = did_you_mean(source, [*whole.header.credits])

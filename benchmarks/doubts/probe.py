@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from benchmarks.data.parts import _with_pixels
+from benchmarks.data.parts import with_pixels
 from benchmarks.training.config import Config
 from benchmarks.training.features import features
 from manifests.workspace import Workspace
@@ -27,7 +27,7 @@ _CHUNK = 8_192
 
 def doubts(workspace: Workspace, config: Config, rows: pd.DataFrame) -> pd.DataFrame:
     """`out_of_fold` for manifest rows, by id. Those with no `label` get a suggestion too."""
-    rows = _with_pixels(rows.reset_index(drop=True))
+    rows = with_pixels(rows.reset_index(drop=True))
     found = out_of_fold(features(workspace, config, rows), rows["label"], rows["group"])
     return found.set_axis(rows["id"])
 

@@ -15,6 +15,7 @@ from benchmarks.keypoints.coco_ap import Detections
 from benchmarks.metrics.cells import SCORED, Cell, Measure, Scored, facts, rows_digest
 from benchmarks.metrics.intervals import interval
 from benchmarks.metrics.leaks import Exposure
+from benchmarks.metrics.restored import groups_of
 from benchmarks.training.runs import Run
 from manifests import coco
 from manifests.errors import MotorpoolError
@@ -181,7 +182,7 @@ def _cell(
         return Scored(PointCell(state="all leaked", **known))
 
     visible, table = judged.truth.visible, figures.per_point(judged, clean.schema)
-    groups = pd.factorize(parts.groups_of(clean.rows["id"]))[0]
+    groups = pd.factorize(groups_of(clean.rows, parts))[0]
     low, high = interval(judged.correct[visible], pd.Series(groups.repeat(visible.sum(axis=1))))
     known |= measured | {"low": low, "high": high}
     known["per_keypoint"] = (

@@ -76,5 +76,5 @@ def decoded(workspace: Workspace, rows: pd.DataFrame, framing: Framing) -> Itera
 
 def cached(workspace: Workspace, rows: pd.DataFrame, framing: Framing) -> store.Arrays:
     name = "{}x{}-{}x{}-{}".format(*framing.shape, *framing.size, framing.margin)
-    folder = workspace.cache / "boxes" / name
+    folder = store.for_pictures(workspace) / "boxes" / name
     return store.cached(folder, rows, lambda new: decoded(workspace, new, framing), "Caching crops")

@@ -70,7 +70,7 @@ def unpredicted(run: Run, tests: Iterable[Part]) -> pd.DataFrame:
     wanted = [test.test for test in tests if shared_with(record, test).schema]
     if not wanted:
         return pd.DataFrame()
-    rows = pd.concat(wanted).drop_duplicates("id")
+    rows = pd.concat(wanted).drop_duplicates(["id", "pixels"])
     missing = find_predictions(run.predictions(PREDICTIONS), rows).is_null()
     return rows[missing.to_numpy(zero_copy_only=False)]
 

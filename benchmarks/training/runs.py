@@ -152,7 +152,7 @@ class Run:
         rows = self.record().of_its_classes(pd.concat([test.test for test in tests]))
         rows = rows[rows["pixels"].notna()]
         missing = find_predictions(self.predictions(), rows).is_null()
-        return rows[missing.to_numpy(zero_copy_only=False)].drop_duplicates("id")
+        return rows[missing.to_numpy(zero_copy_only=False)].drop_duplicates(["id", "pixels"])
 
     def save_trained(self, rows: pd.DataFrame) -> None:
         parquet.write(self.folder / "trained.parquet", parquet.to_table(rows, TRAINED))
@@ -186,10 +186,13 @@ def read_rows(path: Path, columns: pa.Schema) -> pa.Table:
 
 
 def add_rows(path: Path, new: pa.Table) -> None:
-    """Add to a file of one row for each `id`."""
+    """Add to a file of one row for each `id` and `pixels`, the newest of an id first.
+
+    Two manifests may show one id differently: with an edited box, or if one was restored.
+    """
     old = read_rows(path, new.schema)
-    old = old.filter(pc.invert(pc.is_in(old["id"], new["id"])))
-    parquet.write(path, pa.concat_tables([old, new]).sort_by("id"))
+    old = old.filter(pc.invert(pc.is_in(_keys(old), _keys(new))))
+    parquet.write(path, pa.concat_tables([new, old]).sort_by("id"))
 
 
 def every_run(workspace: Workspace) -> list[Run]:
@@ -198,6 +201,9 @@ def every_run(workspace: Workspace) -> list[Run]:
 
 def find_predictions(predictions: pa.Table, rows: pd.DataFrame) -> pa.Array:
     """For each row, its place in `predictions`; null if it has none, or its picture has changed."""
-    at = pc.index_in(pa.array(rows["id"], TEXT), predictions["id"])
-    same = pc.equal(predictions["pixels"].take(at), pa.array(rows["pixels"], TEXT))
-    return pc.if_else(same, at, pa.scalar(None, at.type))
+    asked = pa.table({name: pa.array(rows[name], TEXT) for name in ("id", "pixels")})
+    return pc.index_in(_keys(asked), _keys(predictions), skip_nulls=True).combine_chunks()
+
+
+def _keys(table: pa.Table) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise(table["id"], table["pixels"], pa.scalar(" ", TEXT))

@@ -35,7 +35,8 @@ def fit(workspace: Workspace, run: Run, rows: pd.DataFrame) -> None:
     record, on = run.record(), device.best()
     config, guiding = record.classifier, Run(workspace.runs / record.follows[-1])
     # Nothing that either model learned from may be scored.
-    run.save_trained(pd.concat([run.trained(), guiding.trained()]).drop_duplicates("id"))
+    both = pd.concat([run.trained(), guiding.trained()])
+    run.save_trained(both.drop_duplicates(["id", "digest"]))
     network = Guided(config, len(record.classes), load_weights=not run.checkpoint_file.exists())
     guide = weights.load(guiding.weights_file)
     shown, targets = _shown(workspace, guide, rows, config.size), rows["target"].to_numpy()
