@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from manifests import restored
 from manifests.headers import ManifestHeader
 from manifests.keypoint_card import FLAGS, KeypointCard, keypoint_card
 from manifests.schema import CONFLICT, SPLITS, VIEWS, Level
@@ -143,7 +144,8 @@ def card(workspace: Workspace, name: str) -> Card:
     columns += ["frame", "view_run"]
     columns += ["keypoints", "path", *FLAGS] if header.keypoint_schema else []
     rows = workspace.manifest(name, columns)
-    twins = workspace.duplicates() if workspace.duplicates_file.exists() else rows
+    own = workspace.duplicates_file.exists() and name not in restored.names(workspace)
+    twins = workspace.duplicates() if own else rows
     twinned = _with_twins(rows[["id", "label", "split"]], twins).dropna(subset="group")
 
     by_split, by_source = _count(rows, "label", "split"), _count(rows, "label", "source")

@@ -1,15 +1,20 @@
 """The folder that an export goes to: never a download, never in use, and whole or empty."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from manifests import restored
 from manifests.errors import MotorpoolError
+from manifests.files import write_text
+from manifests.space import if_free
 from manifests.workspace import Workspace
 
 DRAFT = ".unfinished"
+_LOCK, _MOVING = ".lock", ".moving"
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 
 
@@ -25,16 +30,18 @@ def outside_downloads(workspace: Workspace, destination: Path) -> Path:
         if not own and any(way.is_relative_to(root) for way in ways):
             raise MotorpoolError(
                 f"{written} is inside the download {name}, and downloads are never written to.\n"
-                f"Export to a folder outside {root}."
+                f"Name a place outside {root}."
             )
     return written
 
 
 def _downloads(workspace: Workspace) -> Iterator[tuple[str, Path]]:
     """A table may lie in a project's or a home folder, so only its pictures' folders count."""
-    settings = workspace.settings().sources
-    for name, root in workspace.roots().items():
-        if settings[name].table is None:
+    yield from restored.downloads(workspace)
+    roots = workspace.roots()
+    for name, source in workspace.settings().sources.items():
+        root = roots[name]
+        if source.table is None:
             yield name, root
         else:
             paths = workspace.vehicles(["path"], [name])["path"]
@@ -51,14 +58,24 @@ def filling(destination: Path) -> Iterator[Path]:
     draft = destination / DRAFT
     made: list[Path] = []
     try:
-        _check_unused(destination)
+        if not draft.is_dir():
+            _check_unused(destination)
         made = [path for path in (destination, *destination.parents) if not path.exists()]
-        draft.mkdir(parents=True)  # Of two exports to one folder, the second fails here.
-        try:
-            yield draft
-            _move_up(draft)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True, exist_ok=True)
+        with if_free(draft / _LOCK) as free:
+            if not free:
+                raise MotorpoolError(
+                    f"{destination} holds an export that is still running.\n"
+                    "Wait for it, or name another folder."
+                )
+            _undo_killed(draft)
+            try:
+                _check_unused(destination)
+                yield draft
+                _move_up(draft)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(draft, ignore_errors=True)  # NFS keeps a file while it is locked.
     except OSError as error:
         raise MotorpoolError(
             f"Cannot export to {destination}: {error.strerror or error}.\n"
@@ -70,17 +87,26 @@ def filling(destination: Path) -> Iterator[Path]:
                 path.rmdir()
 
 
+def _undo_killed(draft: Path) -> None:
+    """Remove what a killed export wrote, with whatever it had already moved up."""
+    moving = json.loads((draft / _MOVING).read_bytes()) if (draft / _MOVING).exists() else []
+    for entry in list(draft.parent.iterdir()):
+        if entry.name in moving and not (draft / entry.name).exists():
+            entry.rename(draft / entry.name)
+    (draft / _MOVING).unlink(missing_ok=True)
+    for entry in list(draft.iterdir()):
+        if entry.is_dir():
+            shutil.rmtree(entry)
+        elif entry.name != _LOCK:
+            entry.unlink()
+
+
 def _check_unused(destination: Path) -> None:
     if not destination.exists():
         return
     if not destination.is_dir():
         raise MotorpoolError(f"{destination} is a file. Name a new or empty folder.")
-    names = sorted({entry.name for entry in destination.iterdir()} - _LITTER)
-    if DRAFT in names:
-        raise MotorpoolError(
-            f"{destination} holds an export that is still running, or was killed.\n"
-            "Wait for it, delete it, or name another folder."
-        )
+    names = sorted({entry.name for entry in destination.iterdir()} - _LITTER - {DRAFT})
     if names:
         raise MotorpoolError(
             f"{destination} already holds {names[0]}, and an export never overwrites or joins "
@@ -91,6 +117,8 @@ def _check_unused(destination: Path) -> None:
 def _move_up(draft: Path) -> None:
     """Pictures arrive before the files that list them. If one move fails, all are undone."""
     entries = sorted(draft.iterdir(), key=lambda path: (path.is_file(), path.name == "annotations"))
+    entries = [entry for entry in entries if entry.name != _LOCK]
+    write_text(draft / _MOVING, json.dumps([entry.name for entry in entries]))
     try:
         for entry in entries:
             entry.rename(draft.parent / entry.name)

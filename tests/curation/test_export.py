@@ -278,7 +278,6 @@ def test_a_failure_at_the_last_moment_leaves_the_folder_empty(
     ("destination", "message"),
     [
         ("older", "already holds README.txt"),
-        ("killed", "was killed"),
         ("older/README.txt", "is a file"),
         ("older/README.txt/below", "Cannot export"),
         ("downloads/vmmrdb/new", "never written to"),
@@ -289,7 +288,6 @@ def test_a_failure_at_the_last_moment_leaves_the_folder_empty(
 )
 def test_a_folder_in_use_is_refused_and_left_as_it_was(own, tmp_path, destination, message):
     export(own, NAME, tmp_path / "older", "csv")
-    (tmp_path / "killed/.unfinished").mkdir(parents=True)
     (tmp_path / "elsewhere").mkdir()
     (tmp_path / "link").symlink_to(tmp_path / "downloads/vmmrdb/bmw_x5_2007")
     (tmp_path / "downloads/vmmrdb/linked_class").symlink_to(tmp_path / "elsewhere")
