@@ -7,6 +7,7 @@ from benchmarks.studies.plan import plan
 from benchmarks.studies.study import remembered
 from benchmarks.training.runs import every_run
 from manifests.errors import MotorpoolError
+from manifests.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ def runs(parts: Parts) -> tuple[RunState, ...]:
         name = (names or record.trained_on)[0]
         states.append(RunState(run.id, name, record.config.describe(), state, record.error))
     return tuple(sorted(states, key=lambda run: run.trained_on))
+
+
+def trained_on(workspace: Workspace) -> set[str]:
+    """The built manifests that have runs."""
+    names = (name for run in every_run(workspace) for name in run.record().trained_on)
+    return {name.partition(":")[0] for name in names} & {*workspace.manifest_names()}
 
 
 def unfinished_study(parts: Parts) -> str | None:

@@ -8,7 +8,9 @@ from benchmarks.data.parts import Parts
 from benchmarks.report import page
 from curation.recipes import build
 from curation.review import pending
+from manifests import restored, space
 from manifests.workspace import Workspace
+from motorpool.foresight import foreseen
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Status:
     runs: tuple[status.RunState, ...]
     reviews: tuple[str, ...]
     """A sentence for each review whose fixes may not be in the edit log yet."""
+    cache_bytes: int
+    runs_bytes: int
     report: Path | None
     report_stale: bool
     next: str | None
@@ -61,12 +65,16 @@ def overview(workspace: Workspace) -> Status:
         )
         for h in map(workspace.manifest_header, workspace.manifest_names())
     )
-    parts = Parts(workspace)
+    parts = Parts(foreseen(workspace, status.trained_on(workspace).intersection(stale)))
     runs, study = status.runs(parts), status.unfinished_study(parts)
     report = workspace.reports / "index.html"
-    report_stale = bool(stale) or not sources or not page.is_current(workspace)
+    empty = not sources and not restored.names(workspace)
+    report_stale = bool(stale) or empty or not page.is_current(workspace)
     steps = {
-        "motorpool ingest DOWNLOADS": not sources,
+        "motorpool ingest DOWNLOADS": empty,
+        "mount the missing downloads, or `motorpool restore` again where they are now": any(
+            not folder.is_dir() for _, folder in restored.downloads(workspace)
+        ),
         f"mount the missing downloads, or change `downloads` in {workspace.settings_file}": any(
             not source.present for source in sources
         ),
@@ -80,6 +88,8 @@ def overview(workspace: Workspace) -> Status:
         manifests=manifests,
         runs=runs,
         reviews=tuple(pending.reviews(workspace)),
+        cache_bytes=space.size(workspace.cache),
+        runs_bytes=space.size(workspace.runs),
         report=report if report.exists() else None,
         report_stale=report_stale,
         next=next((step for step, due in steps.items() if due), None),

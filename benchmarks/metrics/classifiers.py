@@ -12,6 +12,7 @@ from benchmarks.metrics import answers, classes, confidence, edits
 from benchmarks.metrics.cells import SCORED, Cell, Measure, Scored, facts, rows_digest
 from benchmarks.metrics.intervals import interval
 from benchmarks.metrics.leaks import Exposure
+from benchmarks.metrics.restored import groups_of
 from benchmarks.training.runs import TOP, Record, Run, find_predictions
 
 
@@ -112,7 +113,7 @@ def judged(
     per_class, sources = classes.per_class(rows, model.sizes), answers.sliced(rows, "source")
     for found in _figures(rows, per_class, model.ranks):
         known |= found
-    known["low"], known["high"] = interval(rows["correct"].to_numpy(), parts.groups_of(rows["id"]))
+    known["low"], known["high"] = interval(rows["correct"].to_numpy(), groups_of(rows, parts))
     if len(sources) > 1:
         known["mean_over_sources"] = sum(each.top1 for each in sources.values()) / len(sources)
     cell = ClassCell(

@@ -54,6 +54,8 @@ def score(
                 rows = rows[rows["source"].isin(trained["source"].unique())]
     at = pd.Index(table["id"]).get_indexer(rows["id"])
     rows = answers.answered(rows, ranked.take(pa.array(at, mask=at < 0)))
+    if rows["correct"].equals(rows["predicted"] != answers.NO_ANSWER):
+        _refuse_the_truth(path)
     scored = judged(model, test, rows, parts, threshold)
 
     notes = []
@@ -85,6 +87,17 @@ def _check_ids(table: pd.DataFrame, path: Path, test: Part, parts: Parts) -> Non
         raise MotorpoolError(
             f"{path}, line {unknown.index[0]}: the id {unknown.iloc[0]!r} is unknown: it is not in "
             f"{manifest}{more}.\nUse the ids of `motorpool export {manifest} DEST --format csv`."
+        )
+
+
+def _refuse_the_truth(path: Path) -> None:
+    """An export's `label` is the truth, so one with a column of answers added would score 100%."""
+    names = ("prediction", "predictions", "predicted", "pred", "predicted_label", "pred_label")
+    table = spreadsheets.read(path, ["id"], names)
+    if found := [name for name in names if table[name].notna().any()]:
+        raise MotorpoolError(
+            f"{path} has the true classes under label, and also a column {found[0]}.\n"
+            f"Delete label, and give {found[0]} its name."
         )
 
 

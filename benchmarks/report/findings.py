@@ -25,7 +25,8 @@ class Findings:
 
 def gather(workspace: Workspace) -> Findings:
     headers = workspace.sources()
-    rejects = pd.concat([workspace.rejects(name).assign(source=name) for name in headers])
+    none = pd.DataFrame(columns=["source", "path", "reason"])  # If all manifests are restored.
+    rejects = pd.concat([workspace.rejects(name).assign(source=name) for name in headers] or [none])
     pictures = workspace.vehicles(["id", "source", "path", "digest", "raw_label"])
     twins = workspace.duplicates().merge(pictures, on="id")
     sources = pd.DataFrame(
@@ -53,7 +54,7 @@ def overlap(twins: pd.DataFrame, sources: list[str]) -> pd.DataFrame:
     """Off the diagonal, rows with a copy in the other source; on it, with another in their own."""
     counts = twins.groupby(["copy", "source"]).size().unstack(fill_value=0)
     counts = counts.reindex(columns=sources, fill_value=0).astype(int)
-    table = counts.T @ (counts > 0).astype(int)
+    table = counts.T @ (counts > 0).astype(int) if sources else pd.DataFrame()
     for source in sources:
         table.loc[source, source] = counts[source][counts[source] > 1].sum()
     return table.rename_axis(index="source", columns=None)

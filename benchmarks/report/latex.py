@@ -1,4 +1,4 @@
-"""Tables to `\\input` into a paper. They need only the booktabs package."""
+"""Tables to `\\input` into a paper. They need the packages booktabs and graphicx."""
 
 import re
 
@@ -114,13 +114,14 @@ def _table(caption: list[str], left: int, heading: list[list[str]], rows: list[l
             r"\begin{table}",
             r"\centering\small",
             rf"\caption{{{escaped(' '.join(filter(None, caption)))}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{'l' * left}{'r' * (len(heading[-1]) - left)}}}",
             r"\toprule",
             *lines(heading),
             r"\midrule",
             *lines(rows),
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
             "\\end{table}\n",
         ]
     )

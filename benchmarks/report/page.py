@@ -11,7 +11,7 @@ from benchmarks.data.parts import Parts
 from benchmarks.report import boards, charts, findings, layout, revisions, tables
 from benchmarks.report.thumbnails import Thumbnails
 from benchmarks.studies.study import remembered
-from manifests import digests, parquet, spreadsheets
+from manifests import digests, parquet, restored, spreadsheets
 from manifests.card import card
 from manifests.files import write_text
 from manifests.headers import DuplicatesHeader
@@ -60,7 +60,11 @@ def report(workspace: Workspace) -> Report:
             notes=notes,
             found=found,
             cards=cards,
-            synthetic=[h.name for h in workspace.sources().values() if h.credit.synthetic],
+            synthetic=sorted(
+                {h.name for h in workspace.sources().values() if h.credit.synthetic}
+                | {source.name for each in cards for source in each.sources if source.synthetic}
+            ),
+            restored=restored.names(workspace),
             thumbnail=Thumbnails(workspace),
             most_mistakes=max(1, _MOST_MISTAKES // cells),
             most_classes=max(5, _MOST_CLASS_ROWS // cells),

@@ -11,7 +11,7 @@ from benchmarks.metrics import answers, edits
 from benchmarks.metrics.cells import Cell
 from benchmarks.metrics.classifiers import ClassCell, Scorer
 from benchmarks.report.boards import Board, Row
-from benchmarks.training.runs import Record, Run, every_run
+from benchmarks.training.runs import Record, Run, every_run, find_predictions
 from manifests.schema import TEXT
 
 
@@ -44,7 +44,7 @@ def gather(boards: list[Board], parts: Parts) -> list[Revision]:
     found: dict[tuple[str, str, str], Revision | None] = {}
     for board in (each for each in boards if each.task.cell is ClassCell):
         for row in board.rows:
-            if not (run := _earlier(row, done, parts)):
+            if not (run := earlier_run(row, done, parts)):
                 continue
             earlier = Scorer(run, row.part, parts)
             for test, entry in zip(board.tests, row.entries, strict=True):
@@ -53,7 +53,7 @@ def gather(boards: list[Board], parts: Parts) -> list[Revision]:
     return list(filter(None, found.values()))
 
 
-def _earlier(row: Row, done: dict[Run, Record], parts: Parts) -> Run | None:
+def earlier_run(row: Row, done: dict[Run, Record], parts: Parts) -> Run | None:
     """Of the runs of this model on this part, the one whose labels were nearest the unedited."""
     own = row.run if row.run in done else None
     training, gone = row.part.training, edits.removed(row.part, parts, test=False)
@@ -109,4 +109,5 @@ def _answered(scorer: Scorer, rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows[rows["source"].isin(record.sources)]
     assert scorer.model.exposure
     rows = rows[~scorer.model.exposure.leaked(rows)]
-    return answers.answered(rows, saved.take(pc.index_in(pa.array(rows["id"], TEXT), saved["id"])))
+    newest = pc.index_in(pa.array(rows["id"], TEXT), saved["id"])
+    return answers.answered(rows, saved.take(pc.coalesce(find_predictions(saved, rows), newest)))

@@ -101,6 +101,8 @@ class _Planner:
             return [part for part in parts if part.header.level == level]
 
         always = here(self.matches(_IN_EVERY_MATRIX, False))
+        if instead := tuple(self.request.on[n] for n in _IN_EVERY_MATRIX if n in self.request.on):
+            always = here(self.matches(instead, True)) or always
         chosen = here(first)
         if not chosen and not self.request.on:
             chosen = here(self.matches(self.study.otherwise, False))

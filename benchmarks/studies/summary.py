@@ -119,7 +119,7 @@ def told_apart(figures: Sequence[Figure]) -> list[Figure]:
         alike = stands_for[f.variant, f.train, f.test, f.measure]
         if len({each.paper_train for each in alike}) > 1:
             f = replace(f, train=f"{f.train} (for {f.paper_train})")
-        if len({each.paper_test for each in alike if each.paper_train == f.paper_train}) > 1:
+        if len({each.paper_test for each in alike}) > 1:
             f = replace(f, test=f"{f.test} (for {f.paper_test})")
         shown.append(f)
     return shown
@@ -127,7 +127,10 @@ def told_apart(figures: Sequence[Figure]) -> list[Figure]:
 
 def differences(request: Request, grids: Sequence[Grid]) -> tuple[str, ...]:
     """A sentence for each way in which this is not the paper's experiment."""
-    said = [f"The data differ: {new} stands in for {old}." for old, new in request.on.items()]
+    replaced = defaultdict(list)
+    for old, new in request.on.items():
+        replaced[new].append(old)
+    said = [f"The data differ: {n} stands in for {', '.join(old)}." for n, old in replaced.items()]
     rows = [row for grid in grids for row in grid.rows]
     headers = {part.header.name: part.header for row in rows for part in (row.part, *row.tests)}
     for name, header in headers.items():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from motorpool.words.cleaning import size
 from motorpool.words.curation import built, duplicates, ingested
 from motorpool.words.layout import lines, paragraphs, partial, table
 from motorpool.words.studies import matrix
@@ -38,6 +39,8 @@ def status(result: Status) -> str:
         lines(*(f"Run {r.id} failed. {r.error}" for r in result.runs if r.state == "failed")),
         f"Runs whose training rows have changed are stale, and get no score: {stale}."
         * bool(stale),
+        f"Caches take {size(result.cache_bytes)} and runs {size(result.runs_bytes)}."
+        + " `motorpool clean` removes what is stale." * bool(stale),
         lines(*result.reviews),
         lines(
             report if result.report else "",

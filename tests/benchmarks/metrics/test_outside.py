@@ -114,6 +114,7 @@ def test_rows_that_are_not_tested_are_passed_over(built, tmp_path):
     [
         ("id,label\n{0},A\nnobody,A", "line 3: the id 'nobody' is unknown"),
         ("id,label\n{0},A\n{1},A\n{0},A", "line 4: the id .* is repeated from line 2"),
+        ("id,label,Prediction\n{0},Audi A4,A", "true classes under label"),
         ("id,label\n,A", "line 2: the row has no id"),
         ("id,class\n{0},A", "no column named label"),
         ("id,label\n{0},0\n{1},2", "line 2, column label: '0' is a number"),

@@ -1,5 +1,8 @@
 import re
+import shutil
+import subprocess
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,3 +27,16 @@ def test_a_table_has_ours_its_spread_the_clean_score_and_the_published_one():
     assert r"{[}1] \textbackslash{}input\{x\} & a\_b & -- (50.00) \\" in lines
     assert r"\begin{tabular}{llr}" in lines
     assert r"after Table \#1" in lines[2] and "It differs." in lines[2]
+
+
+def test_latex_typesets_any_name(tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not on PATH")
+    name = r"[*] \undefined{ & % $ # _ ^ ~ <|> Škoda"
+    figures = [Figure(name + n, name, name, "top1", "top-1", True, 0.5, spread=0.1) for n in "12"]
+    table = latex.of_summary(name, Summary(name, tuple(figures), (name,)))
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "paper.tex").write_text(start + table + r"\end{document}", encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "paper.tex"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert result.returncode == 0, result.stdout[-1000:]

@@ -62,12 +62,13 @@ def test_a_stale_runs_score_is_shown_as_before_and_never_as_todays(built):
     wrong = mistakes(built, before)
     training = built.manifest(NAME).query("split == 'train' and label == 'Ford'")["id"]
     edit(built, wrong.index[0], make=wrong.iloc[0])
+    assert [each.state for each in motorpool.status(workspace=built.root).runs] == ["done"]
     edit(built, training.iloc[0], excluded="blurred")
+    assert "are stale" in CliRunner().invoke(main, ["-w", str(built.root), "status"]).stdout
     found = revision(built)
     assert (found.earlier_run, found.before) == (before.run, pytest.approx(before.top1))
     assert found.earlier_run_now == pytest.approx((before.correct + 1) / before.scored)
     assert pd.isna(found.after)
-    assert "are stale" in CliRunner().invoke(main, ["-w", str(built.root), "status"]).stdout
 
     run(built)
     edit(built, training.iloc[1], excluded="blurred")

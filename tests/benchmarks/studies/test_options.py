@@ -79,6 +79,12 @@ def test_a_papers_study_runs_on_what_is_there_and_names_the_rest(_built_once):
     assert notes[0].startswith("thesis-compcars-makers is not built")
 
 
+def test_another_test_set_can_stand_in_for_prevention(_built_once):
+    on = ["vmmrdb-makers", "prevention-makers=synthetic_frontal-makers"]
+    _, (grid,), _ = planned(_built_once, "thesis-5.14", on=on)
+    assert [test.name for test in grid.tests] == ["vmmrdb-makers", "synthetic_frontal-makers"]
+
+
 def test_only_what_was_changed_is_said_to_differ(_built_once):
     def said(**overrides):
         request = studies.load(_built_once, "cooc-1", overrides)
