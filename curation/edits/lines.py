@@ -131,9 +131,9 @@ def add(workspace: Workspace, lines: Iterable[str]) -> None:
         return
     path = workspace.edits_file
     old = read_text(path) if path.exists() else ""
-    write_text(path, old + ("\n" if old and not old.endswith("\n") else "") + new)
     if not (attributes := workspace.root / ".gitattributes").exists():
         write_text(attributes, f"{path.name} merge=union\n")
+    write_text(path, old + ("\n" if old and not old.endswith("\n") else "") + new)
 
 
 def as_line(edit: Edit) -> str:

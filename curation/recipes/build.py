@@ -8,12 +8,14 @@ from pathlib import Path
 from curation import duplicates, edits
 from curation.keypoints import selection as keypoint_selection
 from curation.keypoints.recipes import KeypointRecipe
+from curation.publishing import families, placing
 from curation.recipes import fusion, published, selection, storing
 from curation.recipes.catalogue import AnyRecipe, catalogue
 from curation.recipes.inputs import Inputs
 from curation.recipes.pool import Pool
 from curation.recipes.recipe import Recipe
 from curation.sources.ingest import changed_tables, ingest
+from manifests import restored
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 from manifests.headers import ManifestHeader
@@ -47,7 +49,7 @@ class Built:
 
 def build(workspace: Workspace, names: Sequence[str] = ()) -> Built:
     """Build the named recipes, or every one that the sources allow."""
-    if not workspace.sources():
+    if not workspace.sources() and not restored.names(workspace):
         raise MotorpoolError(f"{workspace.root} has no sources. Run `motorpool ingest DOWNLOADS`.")
     with workspace.writing():
         if tables := changed_tables(workspace):
@@ -55,14 +57,21 @@ def build(workspace: Workspace, names: Sequence[str] = ()) -> Built:
         duplicates.dedupe(workspace)
         notes = [note] if (note := fusion.settle_members(workspace)) else []
         notes += edits.idle(workspace)
-        recipes = catalogue(workspace)
+        recipes, theirs = catalogue(workspace), restored.names(workspace)
+        notes += [_hidden(workspace, name) for name in theirs if recipes.pop(name, None)]
+        known = [*recipes, *theirs]
         for name in names:
-            if name not in recipes:
-                raise MotorpoolError(
-                    f"There is no recipe {name!r}. {did_you_mean(name, [*recipes])}"
-                )
+            if name not in known:
+                raise MotorpoolError(f"There is no recipe {name!r}. {did_you_mean(name, known)}")
+        wanted = {name: recipes[name] for name in names or recipes if name in recipes}
+        outcomes = _build_each(workspace, wanted)
+        for name in theirs:
+            header, up_to_date = placing.place(workspace, name)
+            if name in (names or theirs):
+                outcomes.append(_outcome(workspace, name, header, 0, up_to_date))
+        families.update(workspace)
         manifests = []
-        for outcome in _build_each(workspace, {name: recipes[name] for name in names or recipes}):
+        for outcome in outcomes:
             if isinstance(outcome, Manifest):
                 manifests.append(outcome)
             elif names:
@@ -70,7 +79,7 @@ def build(workspace: Workspace, names: Sequence[str] = ()) -> Built:
             else:
                 notes.append(outcome)
         if not names:
-            for name in set(workspace.manifest_names()) - recipes.keys():
+            for name in set(workspace.manifest_names()) - set(known):
                 storing.remove(workspace, name)
     return Built(tuple(manifests), tuple(notes))
 
@@ -79,15 +88,26 @@ def stale(workspace: Workspace) -> list[str]:
     """The manifests that `build` would make, change or remove. Writes nothing."""
     recipes, sources = catalogue(workspace), workspace.sources()
     buildable = {n: r for n, r in recipes.items() if set(r.every_source) <= sources.keys()}
-    names = sorted({*buildable, *workspace.manifest_names()})
+    theirs = restored.names(workspace)
+    names = sorted({*buildable, *theirs, *workspace.manifest_names()})
     if changed_tables(workspace) or not duplicates.is_current(workspace):
         return names
     inputs = Inputs(workspace)
-    return [
-        name
-        for name in names
-        if name not in buildable or not storing.current(workspace, name, inputs.of(recipes[name]))
-    ]
+
+    def is_current(name: str) -> bool:
+        if name in theirs:
+            return placing.is_current(workspace, name) and families.is_current(workspace)
+        recipe = buildable.get(name)
+        return bool(recipe and storing.current(workspace, name, inputs.of(recipe)))
+
+    return [name for name in names if not is_current(name)]
+
+
+def _hidden(workspace: Workspace, name: str) -> str:
+    return (
+        f"The recipe {name} was not built, as a restored manifest has its name. To have both, "
+        f"rename {restored.file(workspace, name)}."
+    )
 
 
 def _build_each(workspace: Workspace, recipes: dict[str, AnyRecipe]) -> list[Manifest | str]:

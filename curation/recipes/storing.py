@@ -43,10 +43,10 @@ def writer(
             digest=digests.of_table(rows),
             level=recipe.level,
             recipe=recipe.model_dump(mode="json"),
-            classes=tuple(_tally(rows["label"])),
-            credits={source: sources[source].credit for source in _tally(rows["source"])},
-            splits=dict.fromkeys(schema.SPLITS, 0) | _tally(rows["split"]),
-            left_out=_tally(left_out["reason"]),
+            classes=tuple(tally(rows["label"])),
+            credits={source: sources[source].credit for source in tally(rows["source"])},
+            splits=dict.fromkeys(schema.SPLITS, 0) | tally(rows["split"]),
+            left_out=tally(left_out["reason"]),
             published=is_published(recipe),
             partial=chosen.partial,
             published_counts=chosen.counts,
@@ -82,7 +82,7 @@ def remove(workspace: Workspace, name: str) -> None:
     workspace.left_out_file(name).unlink(missing_ok=True)
 
 
-def _tally(column: pa.ChunkedArray) -> dict[str, int]:
+def tally(column: pa.ChunkedArray) -> dict[str, int]:
     return dict(sorted((c["values"], c["counts"]) for c in column.value_counts().to_pylist()))
 
 
