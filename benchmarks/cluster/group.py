@@ -33,7 +33,7 @@ class Group:
             one_each = gpus >= int(os.environ.get("LOCAL_WORLD_SIZE", "1"))  # As NCCL needs.
             distributed.init_process_group("nccl" if one_each else "gloo", timeout=_PATIENCE)
         self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
-        self._orders = distributed.new_group(backend="gloo", timeout=_PATIENCE)
+        self._orders: Any = distributed.new_group(backend="gloo", timeout=_PATIENCE)
         atexit.register(_leave)
 
     def lead(self, call: Callable[[], R]) -> R:

@@ -1,6 +1,8 @@
 """Jobs side by side on one machine: a lasting process for each GPU, given the next ready job."""
 
 import os
+import threading
+import time
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import redirect_stderr
 from graphlib import TopologicalSorter
@@ -12,9 +14,6 @@ from benchmarks.cluster import worker
 from benchmarks.cluster.jobs import Job
 from benchmarks.training.runs import Run
 from manifests.progress import bar, log
-
-_IDLE_SECONDS = 60
-"""After which a worker leaves, so that none outlives a killed command for long."""
 
 
 def gpus() -> list[str]:
@@ -71,7 +70,18 @@ def run(jobs: list[Job], workers: int) -> dict[Run, str]:
 
 
 def _process(environment: dict[str, str]) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=environment)
+    return ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),), env=environment)
+
+
+def _end_with(command: int) -> None:
+    """So that a command that is killed leaves no worker holding a GPU."""
+
+    def watch() -> None:
+        while os.getppid() == command:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _logged(job: Job) -> str | None:

@@ -42,6 +42,8 @@ class _Loss(nn.Module):
     def __init__(self, network: nn.Module, loss: Callable[..., Tensor]) -> None:
         super().__init__()
         self.network, self.loss = network, loss
+        # DDP prints a warning if it looks for unused parameters and finds none.
+        self.unused = nn.Parameter(next(network.parameters()).new_zeros(1))
 
     def forward(self, counts: bool, *batch: Tensor) -> Tensor:
         with WholeBatchNorm(counts):

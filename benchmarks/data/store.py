@@ -4,6 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,20 +68,21 @@ def cached(
     description: str,
 ) -> Arrays:
     """The arrays of `rows`. `compute` is given those not yet stored, and yields them in batches."""
-    index = _index(folder)
-    # Shards never change, so a worker that lacks nothing need not wait for one that does.
-    if len(_missing(rows, index)):
-        with locked(folder / ".lock"):
-            for draft in folder.glob(".*.draft"):  # Of a worker that was killed.
-                draft.unlink()
-            missing = _missing(rows, _index(folder))
-            step = max(_SHARD_ROWS, -(-len(missing) // _MOST_SHARDS))
-            with bar(description, len(missing)) as progress:
-                for start in range(0, len(missing), step):
-                    shard = missing[start : start + step]
-                    _write_shard(folder, shard, compute(shard), progress.update)
-            index = _index(folder)
-    return Arrays(folder, index.loc[rows["pixels"]], (folder, rows, compute, description))
+    asked = folder, rows, compute, description
+    # A worker that lacks nothing need not wait for one that does, unless `clean` takes a shard.
+    with suppress(FileNotFoundError):
+        if _missing(rows, index := _index(folder)).empty:
+            return Arrays(folder, index.loc[rows["pixels"]], asked)
+    with locked(folder / ".lock"):
+        for draft in folder.glob(".*.draft"):  # Of a worker that was killed.
+            draft.unlink(missing_ok=True)
+        missing = _missing(rows, _index(folder))
+        step = max(_SHARD_ROWS, -(-len(missing) // _MOST_SHARDS))
+        with bar(description, len(missing)) as progress:
+            for start in range(0, len(missing), step):
+                shard = missing[start : start + step]
+                write_shard(folder, shard, compute(shard), progress.update)
+        return Arrays(folder, _index(folder).loc[rows["pixels"]], asked)
 
 
 def _missing(rows: pd.DataFrame, index: pd.DataFrame) -> pd.DataFrame:
@@ -99,7 +101,7 @@ def _index(folder: Path) -> pd.DataFrame:
     return index.drop_duplicates("pixels").set_index("pixels")
 
 
-def _write_shard(
+def write_shard(
     folder: Path,
     rows: pd.DataFrame,
     batches: Iterator[np.ndarray],
