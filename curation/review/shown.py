@@ -12,7 +12,7 @@ from curation.edits.history import POINT
 from curation.recipes.catalogue import catalogue
 from curation.recipes.pool import Pool
 from curation.review.pending import Task
-from manifests import parquet
+from manifests import parquet, restored
 from manifests.documents import did_you_mean
 from manifests.errors import MotorpoolError
 from manifests.headers import ManifestHeader
@@ -43,6 +43,11 @@ class Shown:
 
 def header_of(workspace: Workspace, name: str) -> ManifestHeader:
     """Also of a recipe that gives no rows yet, such as a video that nobody has labelled."""
+    if name in restored.names(workspace):
+        raise MotorpoolError(
+            f"{name} was restored from a bundle and stays as it was published, so no edit would "
+            "reach it.\nTo correct its pictures' labels, ingest the downloads and review those."
+        )
     if name not in (names := [*catalogue(workspace)]) or not workspace.left_out_file(name).exists():
         raise MotorpoolError(
             f"{workspace.root} has no manifest {name!r}. {did_you_mean(name, names)}"

@@ -90,7 +90,7 @@ def loading(root):
 
 
 def large(root):
-    workspace, rows = built(root, round(MANY / 0.95) + 100), []
+    workspace, rows = built(root, round(MANY / 0.948)), []
     count = sum(workspace.manifest_header("everything").splits.values())
     started = time.perf_counter(), cpu()
     with command(workspace, "everything", "--no-suggestions") as (review, _):

@@ -1,7 +1,7 @@
 name: "@motorpool/review"
 description: Fix vehicles' labels and keypoints, as edits of a motorpool workspace
 version: 0.1.0
-js_bundle: saving.js
+js_bundle: buttons.js
 operators:
   - show_sample
   - set_make_model

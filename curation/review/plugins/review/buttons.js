@@ -16,6 +16,16 @@
   }
   registerOperator(ShowSample, "@motorpool/review");
 
+  // Our buttons go first, or a selection pushes them into a menu. People can still drag them.
+  if (!localStorage.getItem("grid-actions-row")) {
+    const ours = ["set_make_model", "accept_suggestion", "mark_right", "swap_sides"];
+    ours.push("complete_points", "exclude", "not_duplicates");
+    const order = ["toggle-sidebar", ...ours.map((name) => `@motorpool/review/${name}`), "selected"];
+    order.push("browse-operations", "tag", "colors", "patches", "similarity", "save-filters");
+    const places = [...order, "options"].map((id, place) => [id, place]);
+    localStorage.setItem("grid-actions-row", JSON.stringify(Object.fromEntries(places)));
+  }
+
   // The Annotate tab saves every three seconds, and forgets the rest when it is closed.
   // So whatever would close it, or change the sample under it, waits until it has saved.
   const PATIENCE_MS = 10_000;
