@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from benchmarks.cluster import ranks
 from manifests.errors import MotorpoolError
 from motorpool.commands import benchmarks, curation, edits, jobs, predictions, publishing, review
 
@@ -19,6 +20,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except MotorpoolError as error:
+            if ranks.follows():
+                return None
             raise click.ClickException(str(error)) from error
         except BrokenPipeError:
             raise

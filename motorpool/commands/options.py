@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from benchmarks.cluster import ranks
+
 PATH = click.Path(path_type=Path)
 
 
@@ -21,6 +23,8 @@ def prints(describe: Callable[[Any], str]) -> Callable[[Callable[..., Any]], Cal
         @functools.wraps(call)
         def command(workspace: Path | None, /, as_json: bool, **options: Any) -> None:
             result = call(workspace, **options)
+            if ranks.follows():
+                return
             click.echo(
                 json.dumps(result, default=_plain, indent=2) if as_json else describe(result)
             )
