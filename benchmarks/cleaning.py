@@ -125,8 +125,10 @@ def _text(path: Path) -> str:
 
 
 def _remove(folder: Path) -> None:
-    """It first becomes a draft, so that a stopped `clean` leaves no part of a run."""
-    shutil.rmtree(folder.rename(folder.with_name(f".{uuid.uuid4().hex}.draft")))
+    """It first moves into a draft, so that a stopped `clean` leaves no part of a run."""
+    (draft := folder.with_name(f".{uuid.uuid4().hex}.draft")).mkdir()
+    folder.rename(draft / folder.name)
+    shutil.rmtree(draft)
 
 
 def _thin(shard: Path, pixels: pd.Series) -> None:

@@ -82,7 +82,7 @@ def _drafts(workspace: Workspace) -> Iterator[Waste]:
         limits |= dict.fromkeys((workspace.root / name).rglob(".*.draft"), limit)
     why = "left by a command that was stopped"
     for path, limit in sorted(limits.items()):
-        if not DRAFT.fullmatch(path.name) or path.is_symlink() or path.parent in limits:
+        if not DRAFT.fullmatch(path.name) or path.is_symlink() or limits.keys() & path.parents:
             continue
         if path.is_dir():
             yield Waste("draft", path, space.size(path), why, partial(shutil.rmtree, path))

@@ -25,7 +25,9 @@ SUFFIX = ".motorpool"
 MAX_BYTES = 10**9
 MAX_ROWS = 10**7
 MAX_UNPACKED = 4 * 10**9
-_KEY, _DIGEST_KEY = b"motorpool.bundle", b"motorpool.bundle.digest"
+KEY, SEAL_KEY = b"motorpool.bundle", b"motorpool.seal"
+_SEAL = b"sha256 of the rest of this file\t"  # JSON holds no bare tab, so no text can pass for it.
+UNSEALED = _SEAL + b"0" * 64
 
 ROWS = pa.schema(
     [
@@ -56,28 +58,30 @@ class Contents(BaseModel):
 
 def write(path: Path, contents: Contents, rows: pa.Table) -> None:
     checks.check(contents.manifest, rows, f"{contents.manifest.name} cannot be published")
-    text = contents.model_dump_json().encode()
-    rows = rows.replace_schema_metadata({_KEY: text, _DIGEST_KEY: _digest(text, rows)})
     repeated = set(rows.column_names) - {"id", "path", "digest", "copy", "group", "phash"}
+    options = {"use_dictionary": sorted(repeated), "write_statistics": False, "store_schema": False}
+    packed = pa.BufferOutputStream()
+    with pq.ParquetWriter(packed, rows.schema, compression="zstd", **options) as writer:
+        writer.write_table(rows)
+        writer.add_key_value_metadata({KEY: contents.model_dump_json(), SEAL_KEY: UNSEALED})
+    data = sealed(packed.getvalue().to_pybytes())
+    _refuse_oversize(path, len(data), MAX_BYTES, "bytes")
     with replacing(path) as draft:
-        with pq.ParquetWriter(
-            draft,
-            rows.schema,
-            compression="zstd",
-            use_dictionary=sorted(repeated),
-            write_statistics=False,
-            store_schema=False,
-        ) as writer:
-            writer.write_table(rows)
-            writer.add_key_value_metadata(rows.schema.metadata)
-        _refuse_oversize(path, draft.stat().st_size, MAX_BYTES, "bytes")
+        draft.write_bytes(data)
+
+
+def sealed(data: bytes) -> bytes:
+    """A file whose seal is the digest of all its other bytes.
+
+    It can be checked before any parsing: Arrow ends the process on some damaged footers.
+    """
+    before, seal, after = data.rpartition(_SEAL)
+    after = after[len(UNSEALED) - len(_SEAL) :]
+    return b"".join([before, seal, digests.of_bytes(before + after).encode(), after])
 
 
 def is_bundle(path: Path) -> bool:
-    try:
-        return path.is_file() and _KEY in (pq.read_metadata(path).metadata or {})
-    except (pa.ArrowException, OSError):
-        return False
+    return path.is_file() and path.stat().st_size <= MAX_BYTES and _is_sealed(path.read_bytes())
 
 
 def read(path: Path) -> tuple[Contents, pa.Table, str]:
@@ -86,35 +90,34 @@ def read(path: Path) -> tuple[Contents, pa.Table, str]:
         cause = "is not a file" if path.exists() else "does not exist"
         raise MotorpoolError(f"{path} {cause}. Name the file that `motorpool publish` wrote.")
     _refuse_oversize(path, path.stat().st_size, MAX_BYTES, "bytes")
-    with path.open("rb") as file:
-        try:
-            layout = pq.read_metadata(file)
-            text, digest = ((layout.metadata or {})[key] for key in (_KEY, _DIGEST_KEY))
-            values = json.loads(text)
-            if values["format"] > FORMAT:
-                raise MotorpoolError(
-                    f"{path} is in bundle format {values['format']}, and this motorpool reads up "
-                    f"to format {FORMAT}.\nUpgrade motorpool to restore it."
-                )
-            rows = _rows(path, file, layout)
-            if _digest(text, rows).encode() != digest:
-                raise ValueError("its digest differs")
-        except (pa.ArrowException, OSError, KeyError, TypeError, ValueError, RecursionError) as why:
+    data = path.read_bytes()
+    try:
+        if not _is_sealed(data):
+            raise ValueError("its seal is broken")
+        layout = pq.read_metadata(pa.BufferReader(data))
+        values = json.loads(layout.metadata[KEY])
+        if values["format"] > FORMAT:
             raise MotorpoolError(
-                f"{path} is damaged or cut short, or is not a file that `motorpool publish` "
-                "wrote.\nFetch it again."
-            ) from why
+                f"{path} is in bundle format {values['format']}, and this motorpool reads up to "
+                f"format {FORMAT}.\nUpgrade motorpool to restore it."
+            )
+        rows = _rows(path, pa.BufferReader(data), layout)
+    except (pa.ArrowException, OSError, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise MotorpoolError(
+            f"{path} is damaged or cut short, or is not a file that `motorpool publish` wrote.\n"
+            "Fetch it again."
+        ) from error
     checks.refuse_controls(values, path)
     contents = parse(Contents, values, path)
     checks.check(contents.manifest, rows, f"{path} is not a sound bundle")
-    return contents, rows, digest.decode()
+    return contents, rows, digests.of_bytes(data)
 
 
-def _digest(text: bytes, rows: pa.Table) -> str:
-    return digests.of_values(digests.of_bytes(text), digests.of_table(rows))
+def _is_sealed(data: bytes) -> bool:
+    return _SEAL in data and sealed(data) == data
 
 
-def _rows(path: Path, file: Any, layout: pq.FileMetaData) -> pa.Table:
+def _rows(path: Path, file: pa.NativeFile, layout: pq.FileMetaData) -> pa.Table:
     """A few bytes can stand for one long text a million times, so texts are measured as codes."""
     groups = [layout.row_group(at) for at in range(layout.num_row_groups)]
     chunks = [group.column(at) for group in groups for at in range(layout.num_columns)]

@@ -179,7 +179,7 @@ def _list_lost(
     workspace: Workspace, name: str, found: pd.DataFrame
 ) -> tuple[list[Lost], Path | None]:
     file = restored.folder(workspace) / f"{name}.lost.csv"
-    rows = found[found["here"].isna()].assign(file=found["namesake"].astype("str"))
+    rows = found.assign(file=found["namesake"].astype("str"))[found["here"].isna()]
     if rows.empty:
         file.unlink(missing_ok=True)
         return [], None
