@@ -37,8 +37,10 @@ def assign(recipe: KeypointRecipe, pool: Pool) -> tuple[pd.Series, NDArray[np.bo
     asked = highest[group_at]
 
     # A source of keypoints that names its drives shows the same cars all through each one.
+    # So does PREVENTION, whose tracks are not joined across its two cameras or a long gap.
+    filmed = rows["source"].isin([s for s, kind in pool.kinds.items() if kind == "prevention"])
     by = recipe.split.by
-    unit = rows["drive"].where(with_points) if by == "group" else rows[by]
+    unit = rows["drive"].where(with_points | filmed) if by == "group" else rows[by]
     first = splits.first_of_unit(group_at, rows["source"] + "/" + unit)
     keys = rows["key"].to_numpy()[first]
     split, no_test = (

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from curation.keypoints.readers import naming, placing
 from curation.keypoints.readers.extras import Extras
 from curation.keypoints.readers.naming import Naming
+from curation.keypoints.readers.settling import Marked, settled
 from curation.sources.folders import split_of
 from curation.sources.layouts import incomplete
 from curation.sources.listing import Folder
@@ -73,7 +74,7 @@ def read(root: Folder, rename: Callable[[list[str]], Sequence[str]] = list) -> I
         raise incomplete(root, "JSON file of COCO keypoints", "Put it there or in annotations/")
     finder, first = placing.Finder(root), None
     seen: dict[object, str] = {}
-    contradicted = 0
+    marked, contradicted = [], 0
     for file in sorted(
         files, key=lambda f: ["test", "val", "train", None].index(placing.split_in(f))
     ):
@@ -82,21 +83,25 @@ def read(root: Folder, rename: Callable[[list[str]], Sequence[str]] = list) -> I
         first = first or next(iter(namings.values()))
         namings = {key: each.like(first, root.path / file) for key, each in namings.items()}
         for record in _vehicles(root, file, document, namings, finder):
-            key = (record.path, record.box or record.keypoints) if type(record) is Vehicle else None
-            if key is None or seen.setdefault(key, file) == file:
+            if isinstance(record, Reject):
                 yield record
+                continue
+            key = (record.vehicle.path, record.vehicle.box or record.vehicle.keypoints)
+            if seen.setdefault(key, file) == file:
+                marked.append(record)
             else:
                 contradicted += placing.split_in(file) not in (None, placing.split_in(seen[key]))
     if contradicted:
         yield Note(f"{contradicted:,} vehicles are in two splits' files. None of them is in train.")
     assert first is not None
+    yield from settled(marked, first.schema)
     yield from naming.records(root, first.schema)
     yield from map(Metadata, (*_json_files(root), *EXPORTED_WITH))
 
 
 def _vehicles(
     root: Folder, file: str, document: _File, namings: dict[Any, Naming], finder: placing.Finder
-) -> Iterator[Vehicle | Reject]:
+) -> Iterator[Marked | Reject]:
     split, beside = placing.split_in(file), file[: file.rfind("/") + 1]
     images = {image.id: image for image in document.images}
     if len(images) < len(document.images):
@@ -126,7 +131,8 @@ def _vehicles(
             )
             image = images[entry.image_id]
             vehicle = entry.onto(vehicle, entry.keypoints or (), namings[category])
-            yield placing.sized(vehicle, shape_of(path), (image.width or 0, image.height or 0))
+            size = (image.width or 0, image.height or 0)
+            yield Marked(vehicle, shape_of(path), bool(entry.keypoint_states), size)
     for key in images.keys() - in_image.keys():
         if isinstance(path := paths[key], str):
             yield Reject(path, f"has no annotation in {file}")
@@ -139,7 +145,12 @@ def _problem(entry: _Annotation, named: Naming | None) -> str | None:
         return "is of a category without the download's keypoints"
     if (has := len(entry.keypoints or ())) != 3 * len(named.order):
         return f"has {has} numbers for its keypoints, not {3 * len(named.order)}"
-    return None if len(entry.bbox or ()) in (0, 4) else "has a box that is not four numbers"
+    if len(entry.bbox or ()) not in (0, 4):
+        return "has a box that is not four numbers"
+    positions = (value for at, value in enumerate(entry.keypoints or ()) if at % 3 < 2)
+    if 0 < max([*positions, *(entry.bbox or ())]) <= 1:
+        return "is in shares of the picture's size, and COCO's positions are pixels"
+    return None
 
 
 def _namings(

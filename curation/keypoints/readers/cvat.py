@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from curation.keypoints.readers import naming, placing
 from curation.keypoints.readers.extras import Extras
+from curation.keypoints.readers.settling import Marked, settled
 from curation.sources.layouts import incomplete
 from curation.sources.listing import Folder
 from curation.sources.records import Metadata, Record, Reject, Vehicle
@@ -26,6 +27,8 @@ STORED_BOXES = False
 FILE, LABELS = "annotations.xml", "cvat_labels.json"
 EXPORTED, FINISHED = "exported", "finished"
 """The attributes of the skeletons that `export` writes."""
+
+_DECLARED = "meta//label/name"
 
 Triple = tuple[float, float, int]
 """x, y and COCO's flag."""
@@ -43,6 +46,8 @@ class Skeleton:
     box: Box | None
     exported: AsExported
     finished: bool
+    unnamed: bool
+    """Whether its points are one shape's row of clicks, known only by their order."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,17 @@ def read(root: Folder) -> Iterator[Record]:
     found, finder = frames(file, file), placing.Finder(root)
     skeletons = [each for frame in found for each in frame.skeletons]
     names = list(dict.fromkeys(n for s in skeletons for n in (*s.exported.keypoints, *s.points)))
-    named = naming.name(root, file, names)
+    if all(name.isdecimal() for name in names):
+        names.sort(key=int)
+    elif root.has(naming.FILE):
+        # That file renames points by their place, and a skeleton may list them in any order.
+        declared = [label.text for label in ElementTree.parse(file).iterfind(_DECLARED)]
+        names.sort(key=lambda name: declared.index(name) if name in declared else len(declared))
+    named, marked = naming.name(root, file, names), []
+    of_label: dict[str | None, set[str]] = defaultdict(set)
+    for each in skeletons:
+        of_label[each.label].update(each.points, each.exported.keypoints)
+    longest = max((len(each.points) for each in skeletons if each.unnamed), default=0)
     for frame in found:
         split = placing.split_in(frame.subset) or placing.split_in(frame.name.rpartition("/")[0])
         path = finder.find(frame.name, split, "images/")
@@ -76,7 +91,13 @@ def read(root: Folder) -> Iterator[Record]:
             continue
         shape = placing.shape_of(root, path)
         for each in frame.skeletons:
-            triples = [value for name in names for value in each.points.get(name, (0, 0, 0))]
+            if each.unnamed and (count := len(each.points)) < longest:
+                yield Reject(path, f"has {count} of {longest} unnamed points: which is not known")
+                continue
+            # A point of another kind of skeleton was never asked of this one: it has no number.
+            own = of_label[each.label]
+            lacking = {name: (0, 0, 0) if name in own else (math.nan, 0, 2) for name in names}
+            triples = [value for triple in (lacking | each.points).values() for value in triple]
             extras = each.exported
             if each.finished:
                 states = extras.keypoint_states.replace("u", "h")
@@ -87,7 +108,9 @@ def read(root: Folder) -> Iterator[Record]:
             vehicle = Vehicle(
                 path, None, box=box, body=each.label, official=placing.official(split)
             )
-            yield placing.sized(extras.onto(vehicle, triples, named), shape, frame.size)
+            vehicle = extras.onto(vehicle, triples, named)
+            marked.append(Marked(vehicle, shape, bool(extras.keypoint_states), frame.size))
+    yield from settled(marked, named.schema)
     yield from naming.records(root, named.schema)
     yield from map(Metadata, (FILE, LABELS, "classes.csv"))
 
@@ -138,6 +161,7 @@ def _frame(image: Element) -> Frame:
                 box=_box(boxes[group][0]) if alone else None,
                 exported=AsExported.model_validate_json(said.get(EXPORTED) or "{}"),
                 finished=said.get(FINISHED, "").lower() == "true",
+                unnamed=element is not None and element.tag == "points",
             )
         )
     size = float(image.get("width", 0)), float(image.get("height", 0))

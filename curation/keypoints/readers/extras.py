@@ -15,6 +15,7 @@ from manifests.schema import VIEWS
 STATE_LETTERS, ORIGIN_LETTERS = "vhau", "shm-"
 """In the order of `manifests.keypoint_arrays.STATES` and `ORIGINS`."""
 _ORIGINS: dict[str, Origin] = {"h": "human", "m": "model"}
+_NOWHERE = ((0, 0), (-1, -1))  # What other tools write for a point with no position.
 
 
 class Extras(BaseModel):
@@ -43,7 +44,8 @@ class Extras(BaseModel):
             triples[::3], triples[1::3], triples[2::3], states, origins, strict=True
         ):
             origin = _ORIGINS.get(letter, "source")
-            if flag > 0:
+            nowhere = state == " " and (x, y) in _NOWHERE
+            if flag > 0 and not nowhere:
                 found.append(point(x, y, "hidden" if flag == 1 else "visible", origin))
             elif state == " ":
                 found.append(UNSEEN)

@@ -110,16 +110,6 @@ def placed(vehicle: Vehicle, shape: Shape | None, stored: bool = False) -> Vehic
     return replace(vehicle, box=box, keypoints=tuple(inside(p, width, height) for p in points))
 
 
-def sized(vehicle: Vehicle, shape: Shape | None, said: tuple[float, float]) -> Vehicle | Reject:
-    """The same, for an annotation that says what size its picture had."""
-    if shape is None or not all(said) or said == shape.size:
-        return placed(vehicle, shape)
-    if said == shape.stored:
-        return placed(vehicle, shape, stored=True)
-    sizes = f"{said[0]:g}x{said[1]:g}, but it is {shape.size[0]}x{shape.size[1]}"
-    return Reject(vehicle.path, f"was annotated at {sizes}")
-
-
 def hull(points: Iterable[Point]) -> Box | None:
     """A box for a source that gives none: round the points, with a margin of 5%."""
     xy = np.array([p[:2] for p in points if p.x is not None], float)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, RootModel
 
 from curation.keypoints.readers import naming, placing
 from curation.keypoints.readers.extras import Extras
+from curation.keypoints.readers.settling import Marked, settled
 from curation.sources.layouts import incomplete
 from curation.sources.listing import Folder
 from curation.sources.records import Metadata, Record, Reject, Vehicle
@@ -51,8 +52,9 @@ def read(root: Folder) -> Iterator[Record]:
     file = root.path / files[0]
     settings = _settings(file)
     count, depth = settings.kpt_shape
-    names = settings.kpt_names
-    names = next(iter(names.values()), []) if isinstance(names, dict) else names
+    by_class = settings.kpt_names if isinstance(settings.kpt_names, dict) else {}
+    names = next(iter(by_class.values()), list(settings.kpt_names))
+    unlike = {str(kind) for kind, own in by_class.items() if own != names}
     if depth not in (2, 3) or not 0 < count <= MAX_POINTS or len(names) not in (0, count):
         raise MotorpoolError(f"{file}: `kpt_shape` must be its number of points, then 2 or 3.")
     swaps = [(i, j) for i, j in enumerate(settings.flip_idx) if i < j]
@@ -61,7 +63,7 @@ def read(root: Folder) -> Iterator[Record]:
     )
     bodies = settings.names if isinstance(settings.names, dict) else dict(enumerate(settings.names))
     extras = read_record(root.path / EXTRAS, _AllExtras).root if root.has(EXTRAS) else {}
-    splits = _splits(root, settings)
+    splits, marked = _splits(root, settings), []
 
     for prefix, folder in root.walk():
         before, found, after = f"/{prefix}".rpartition("/images/")
@@ -85,14 +87,20 @@ def read(root: Folder) -> Iterator[Record]:
                 kind, x, y, w, h, *rest = placing.numbers(
                     words, len(words), root.path / labels, number
                 )
+                body = str(bodies[int(kind)]) if int(kind) in bodies else None
+                if unlike & {str(int(kind)), body}:
+                    yield Reject(path, f"line {number} of {labels} is of a class with other points")
+                    continue
                 vehicle = Vehicle(
                     path,
                     None,
                     box=((x - w / 2) * size[0], (y - h / 2) * size[1], w * size[0], h * size[1]),
-                    body=str(bodies[int(kind)]) if int(kind) in bodies else None,
+                    body=body,
                     official=placing.official(split),
                 )
-                yield placing.placed(extra.onto(vehicle, _triples(rest, depth, size), named), shape)
+                vehicle = extra.onto(vehicle, _triples(rest, depth, size), named)
+                marked.append(Marked(vehicle, shape, bool(extra.keypoint_states)))
+    yield from settled(marked, named.schema)
     yield from naming.records(root, named.schema)
     for prefix, folder in root.walk():
         yield from (Metadata(prefix + name) for name in folder.files if name.endswith(".cache"))

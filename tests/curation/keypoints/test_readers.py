@@ -214,3 +214,76 @@ def test_cvat_gives_skeletons_and_grouped_points(root):
     cars = sorted(list(seen(car).items()) for car in named(workspace, "keypoints-19").values())
     assert cars == [[("mirror_left", (10.5, 20))], [("mirror_right", (100, 60))]]
     assert [60, 40, 60, 50] in workspace.vehicles()["box"].tolist()
+
+
+def states(workspace, names):
+    cars = named(workspace, "cars-official").values()
+    return sorted("".join(car[name][2][0] for name in names) for car in cars)
+
+
+def test_what_a_file_names_but_never_places_is_unannotated(root):
+    names = [*MIRRORS, "logo"]
+    triples = [[*BOTH, 0, 0, 0]] * 18 + [[*BOTH[:3], *[0] * 6], [0] * 9]
+    coco(root, names, [(f"{n}.jpg", each, {}) for n, each in enumerate(triples)])
+    assert states(ingested(root), names) == ["uuu", "vhu", *["vvu"] * 18]
+
+
+def test_a_half_turn_follows_the_quarter_turns_of_its_download(root):
+    coco(root, MIRRORS, [("quarter.jpg", BOTH, {})], turn=6)
+    coco(root, MIRRORS, [("half.jpg", BOTH, {})], "val.json", turn=3)
+    cars = named(ingested(root), "keypoints-19").values()
+    assert {seen(car)["mirror_left"] for car in cars} == {(76, 10), (118, 76)}
+
+
+def test_placeholders_and_shares_are_not_taken_for_pixels(root):
+    triples = [[10, 20, 2, -1, -1, 2], [10, 20, 2, 0, 0, 1], [0.1, 0.2, 2, 0.9, 0.2, 2]]
+    workspace = ingested(coco(root, MIRRORS, [(f"{n}.jpg", t, {}) for n, t in enumerate(triples)]))
+    found = [car["mirror_right"][:3] for car in named(workspace, "keypoints-19").values()]
+    assert found == [(None, None, "hidden")] * 2
+    assert "shares" in rejects(workspace)["images/2.jpg"]
+
+
+def test_a_yolo_class_with_other_points_is_not_given_the_firsts(root):
+    picture(root / "images/a.jpg")
+    lines = "0 .5 .5 .9 .9 .25 .5 2 .75 .5 2\n1 .5 .7 .2 .1 .4 .7 2 .6 .7 2\n"
+    write(root / "labels/a.txt", lines)
+    names = f"kpt_names: {{0: {MIRRORS}, 1: [plate_top_left, plate_top_right]}}"
+    write(root / "data.yaml", f"kpt_shape: [2, 3]\n{names}\n")
+    workspace = ingested(root)
+    assert seen(only(workspace)) == {"mirror_left": (32, 48), "mirror_right": (96, 48)}
+    assert "other points" in rejects(workspace)["images/a.jpg"]
+
+
+def cvat(root, *images, meta=""):
+    for n in range(len(images)):
+        picture(root / f"images/{n}.jpg")
+    tags = "".join(f'<image name="{n}.jpg">{shapes}</image>' for n, shapes in enumerate(images))
+    write(root / "annotations.xml", f"<annotations>{meta}{tags}</annotations>")
+    return ingested(root)
+
+
+def skeleton(label, points):
+    tags = "".join(f'<points label="{name}" points="{at}"/>' for name, at in points.items())
+    return f'<skeleton label="{label}">{tags}</skeleton>'
+
+
+@pytest.mark.parametrize(("left", "right"), [("9", "10"), ("near", "far")])
+def test_cvat_points_are_renamed_in_their_labels_order(root, left, right):
+    write(root / "keypoints.toml", f"points = {MIRRORS}")
+    labels = "".join(f"<label><name>{name}</name></label>" for name in ("car", left, right))
+    meta = f"<meta><task><labels>{labels}</labels></task></meta>"
+    workspace = cvat(root, skeleton("car", {right: "90,21", left: "10,20"}), meta=meta)
+    assert seen(only(workspace)) == {"mirror_left": (10, 20), "mirror_right": (90, 21)}
+
+
+def test_a_short_row_of_unnamed_cvat_points_is_a_reject(root):
+    rows = (f'<points label="car" points="{row}"/>' for row in ("1,2;3,4;5,6", "3,4;5,6"))
+    assert "has 2 of 3 unnamed" in rejects(cvat(root, *rows))["images/1.jpg"]
+
+
+def test_another_cvat_skeletons_points_are_unannotated(root):
+    workspace = cvat(
+        root, skeleton("car", {"mirror_left": "9,9"}), skeleton("end", {"logo": "5,5"})
+    )
+    cars = named(workspace, "keypoints-19").values()
+    assert {point[2] for car in cars for point in car.values()} == {"visible", "unannotated"}

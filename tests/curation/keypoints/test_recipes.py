@@ -1,9 +1,11 @@
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import motorpool
+from curation.synthetic import drives
 from manifests.errors import MotorpoolError
 from tests.curation.keypoints.making import (
     azimuth,
@@ -162,3 +164,16 @@ def test_the_card_counts_each_point_by_state_and_source(posed):
     assert (plates.smallest, plates.largest) == (50 * 50, 128 * 96)
     assert card.keypoints.origins == {"source": 20 * 19 + 4 * 4 - 2, "human": 1, "model": 1}
     assert (card.keypoints.complete, card.keypoints.edited) == (20, 1)
+
+
+def test_a_car_that_both_of_preventions_cameras_see_stays_on_one_side(tmp_path):
+    ahead = drives.traffic(5, stay=8)[:5]
+    behind = [replace(passer, camera="camera2") for passer in ahead]
+    drives.write_drive(tmp_path / "drive", ahead + behind, size=(320, 100))
+    workspace = ingested(tmp_path / "drive")
+    (source,) = workspace.sources()
+    recipe = f'level = "keypoints"\nsources = ["{source}"]\ndraw = {{ prevention = 99 }}\n'
+    write(workspace.recipes / "job.toml", recipe + "[split]\ntest = 0.5")
+    rows = rows_of(workspace, "job")
+    assert rows["group"].nunique() >= 8
+    assert rows["split"].nunique() == 1
