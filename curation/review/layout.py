@@ -93,7 +93,7 @@ def _editors(task: Task, rows: pd.DataFrame) -> dict[str, dict[str, Any]]:
 
     editors = {}
     if schema := task.keypoint_schema:
-        state = {"name": "state", "type": "str", "component": "radio"}
+        state: dict[str, Any] = {"name": "state", "type": "str", "component": "radio"}
         state |= {"values": ["visible", "hidden"], "default": "visible"}
         editors["points"] = choice("polylines", [*schema.points], attributes=[state])
     else:
@@ -119,6 +119,6 @@ def _likeliest_models(task: Task, rows: pd.DataFrame) -> list[str]:
 
 def _colours(fields: set[str]) -> list[dict[str, str]]:
     colours = {"make": "#1f6fd0", "model": "#1f6fd0", "view": "#5a6675", "box": "#1f6fd0"}
-    colours |= {"points": "#d92b2b", "skeleton": "#f2d23c"}
+    colours |= {"points": "#d92b2b", "skeleton": "#2effc0"}
     colours |= {"suggestion": "#c96a00", "proposal": "#c96a00", "prediction": "#9a3fc0"}
     return [{"path": name, "fieldColor": colours[name]} for name in colours if name in fields]

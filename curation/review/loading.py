@@ -1,6 +1,5 @@
 """Putting a review's rows into FiftyOne, and taking them out again."""
 
-import os
 import re
 import socket
 import time
@@ -39,8 +38,8 @@ class Loaded:
     shown: Shown
     dataset: fo.Dataset
     database: connection.Connection
-    queues: dict[str, int]
-    """By name, how many rows each one holds."""
+    sizes: dict[str, int]
+    """By name, how many rows each queue holds."""
     _desk: Desk
     _lock: FileLock
 
@@ -84,10 +83,11 @@ class Loaded:
         for name in queues.QUEUES:
             if size := len(ranks.get(name, ())):
                 layout.add_queue(self.dataset, name)
-                self.queues[name] = size
+                self.sizes[name] = size
 
     def _restore_unsaved(self) -> queues.Ranks:
-        task, kept, fields = self.shown.task, [], {}
+        task, kept = self.shown.task, []
+        fields: dict[str, dict[str, Any]] = {}
         here = pd.Index(self.shown.rows["id"])
         for change in pending.unsaved(self.workspace):
             if (change.who, change.manifest) != (task.who, task.manifest) or change.id not in here:
@@ -116,11 +116,12 @@ def load(workspace: Workspace, shown: Shown, database: connection.Connection) ->
             name = desk.folder.name
         dataset = layout.create(name.lower(), task, shown.rows)
         folder = database.folder
-        inside = folder and folder.is_relative_to(home)
+        if folder and folder.is_relative_to(home):  # So that the workspace may move.
+            folder = folder.relative_to(home)
         record = Record(
             task=task,
             host=socket.gethostname(),
-            folder=folder and (os.path.relpath(folder, home) if inside else str(folder)),
+            folder=str(folder) if folder else None,
             database=fo.config.database_name,
             identity=identity(dataset._sample_collection.database),
             dataset=dataset._sample_collection_name,

@@ -17,7 +17,7 @@ _REASONS = ("not a vehicle", "interior or detail", "several vehicles", "cannot b
 _BRING_BACK = "(bring it back)"
 
 
-class _Operator(foo.Operator):
+class _Operator(foo.Operator):  # type: ignore[misc]
     key: ClassVar[str]
     title: ClassVar[str]
     button: ClassVar[str]
@@ -181,7 +181,7 @@ class CompletePoints(_Operator):
         return actions.complete(sample)
 
 
-class PlacePoints(foo.Operator):
+class PlacePoints(foo.Operator):  # type: ignore[misc]
     """What the Points tab saves through."""
 
     @property

@@ -190,9 +190,9 @@ def _hand_over(
             return False
         address = f"http://{servers.LOOPBACK}:{server.port}/datasets/{loaded.dataset.slug}"
         queues = tuple(
-            Waiting(queue.title, loaded.queues[name], f"{address}?view={queue.slug}")
+            Waiting(queue.title, loaded.sizes[name], f"{address}?view={queue.slug}")
             for name, queue in QUEUES.items()
-            if name in loaded.queues
+            if name in loaded.sizes
         )
         task, rows = plan.share.task, len(plan.share.rows)
         opened(Opened(task.manifest, address, server.port, rows, task.who, queues))

@@ -70,9 +70,8 @@ def measure(workspace, name):
     rows = [(way, np.mean(each), min(each), max(each)) for way, each in found.items()]
     title = f"{name}, {len(x):,} rows: % of the wrong labels in the first tenth of the queue"
     show(title, ("ranking", "mean", "worst seed", "best seed"), sorted(rows, key=lambda r: -r[1]))
-    print(
-        f"\nCPU seconds: motorpool {cpu['ours']:.2f}, cleanlab {cpu['cleanlab'] / len(PENALTIES):.2f} a penalty"
-    )
+    each = cpu["cleanlab"] / len(PENALTIES)
+    print(f"\nCPU seconds: motorpool {cpu['ours']:.2f}, cleanlab {each:.2f} for each penalty")
 
 
 if __name__ == "__main__":

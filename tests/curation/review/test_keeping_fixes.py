@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import motorpool
-from curation.review import database, pending
+from curation.review import database, pending, servers
 from tests.curation.review.reviewing import car, log, press, rebuilt
 from tests.making import write
 
@@ -57,6 +58,18 @@ def test_a_notebooks_fix_outlasts_it_a_missing_mongod_moved_downloads_and_a_new_
     motorpool.ingest(workspace=workspace.root)
     assert rebuilt(workspace, "cars-models")["label"][car(0)] == "Kia Rio"
     assert not [*(workspace.root / "review").iterdir()]
+
+
+def test_opening_and_closing_writes_no_edit_and_leaves_no_dataset(fo, workspace):
+    def end(app):
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    before = fo.list_datasets()
+    options = {"port": servers.free_port(), "suggestions": False, "workspace": workspace.root}
+    assert motorpool.review("cars-models", opened=end, **options).edits == 0
+    assert not workspace.edits_file.exists()
+    assert not pending.desks(workspace)
+    assert fo.list_datasets() == before
 
 
 def test_the_database_can_go_once_it_is_pulled(load, workspace):

@@ -3,7 +3,7 @@
 (() => {
   const { createElement: h, useEffect, useReducer, useRef, useState } = window.React;
   const { __fos__: fos, __fop__: fop, __fou__: fou } = window;
-  const [RED, YELLOW, ORANGE, BLUE] = ["#ff4040", "#f2d23c", "#ff9d2e", "#4b9bff"];
+  const [RED, GREEN, ORANGE, BLUE] = ["#ff4040", "#2effc0", "#ff9d2e", "#4b9bff"];
   const HELP =
     "Click to place the marked point, or right-click to skip it. On a point: drag moves it, " +
     "right-click removes it, Shift-click makes it hidden, and a click accepts an orange one. " +
@@ -144,7 +144,7 @@
       { ref: svg, viewBox: frame.join(" "), style, cursor: target && "crosshair", ...handlers },
       h("image", { href: url, width, height, preserveAspectRatio: "none", "data-cy": "picture" }),
       h("rect", { x, y, width: w, height: t, fill: "none", stroke: BLUE, strokeWidth: unit }),
-      skeleton(schema, (name) => pixels(shown[name]), { stroke: YELLOW, "data-cy": "skeleton" }),
+      skeleton(schema, (name) => pixels(shown[name]), { stroke: GREEN, "data-cy": "skeleton" }),
       schema.points.map(dot),
     );
   }
