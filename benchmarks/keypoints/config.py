@@ -52,7 +52,7 @@ class KeypointConfig(Training):
             return values
         if values.get("method") == "probe":
             raise ValueError("there is no probe for keypoints. The quickest is `--recipe fast`")
-        values = {"task": "keypoints", "recipe": "thesis"} | values
+        values = {"task": "keypoints", "recipe": "plain"} | values
         return recipe(str(values["recipe"]), RECIPES) | values
 
     @property

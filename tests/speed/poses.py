@@ -38,7 +38,7 @@ from tests.speed.timing import seconds, show
 
 ON = device.best()
 PICTURES, EPOCHS = (1600 if ON.is_cuda else 64), 3
-CONFIG = KeypointConfig(backbone="resnet18", weights="random")
+CONFIG = KeypointConfig(recipe="thesis", backbone="resnet18", weights="random")
 VEHICLES = 100_000
 
 

@@ -20,7 +20,7 @@ MIRRORS = schema_of(["mirror_left", "mirror_right", "logo", "front_wheel"])
 
 
 def locator(schema=VEHICLE_19, **keys):
-    return Locator(KeypointConfig(**TINY | {"height": 64} | keys), schema)
+    return Locator(KeypointConfig(**TINY | {"recipe": "thesis", "height": 64} | keys), schema)
 
 
 def as_points(vehicles):
