@@ -9,7 +9,7 @@ from benchmarks.report import page
 from curation.recipes import build
 from curation.review import pending
 from manifests import restored, space
-from manifests.workspace import Workspace
+from manifests.workspace import VIDEO_KINDS, Workspace
 from motorpool.foresight import foreseen
 
 
@@ -79,7 +79,7 @@ def overview(workspace: Workspace) -> Status:
             not source.present for source in sources
         ),
         "motorpool build": bool(stale),
-        study or "motorpool matrix": bool(study) or (not runs and report_stale),
+        study or _first_step(workspace, sources): bool(study) or (not runs and report_stale),
         "motorpool report": report_stale,
     }
     return Status(
@@ -94,3 +94,12 @@ def overview(workspace: Workspace) -> Status:
         report_stale=report_stale,
         next=next((step for step, due in steps.items() if due), None),
     )
+
+
+def _first_step(workspace: Workspace, sources: tuple[SourceState, ...]) -> str:
+    """Where no study has been run."""
+    levels = {workspace.manifest_header(name).level for name in workspace.manifest_names()}
+    if not levels and (drives := [source for source in sources if source.kind in VIDEO_KINDS]):
+        name = "prevention" if drives[0].kind == "prevention" else drives[0].name
+        return f"motorpool review {name}-models"
+    return "motorpool matrix keypoints" if levels == {"keypoints"} else "motorpool matrix"

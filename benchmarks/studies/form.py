@@ -24,6 +24,8 @@ class Published(BaseModel):
 
 class Paper(Document):
     title: str
+    classes: dict[str, int] = Field(default_factory=dict)
+    """By manifest, how many the paper had."""
     notes: tuple[str, ...] = ()
     """How the study differs from the paper's experiment, whatever it is run on."""
 

@@ -133,6 +133,7 @@ def differences(request: Request, grids: Sequence[Grid]) -> tuple[str, ...]:
     said = [f"The data differ: {n} stands in for {', '.join(old)}." for n, old in replaced.items()]
     rows = [row for grid in grids for row in grid.rows]
     headers = {part.header.name: part.header for row in rows for part in (row.part, *row.tests)}
+    theirs = request.study.paper.classes if request.study.paper else {}
     for name, header in headers.items():
         if header.partial:
             said.append(f"The data differ: {name} is partial. {' '.join(header.partial)}")
@@ -141,6 +142,9 @@ def differences(request: Request, grids: Sequence[Grid]) -> tuple[str, ...]:
         ]:
             each = (f"{c.what} {c.ours:,} here and {c.published:,} published" for c in counts)
             said.append(f"The data differ: {name} has {'; '.join(each)}.")
+        elif (count := theirs.get(name)) and count != len(header.classes):
+            ours = len(header.classes)
+            said.append(f"The data differ: {name} has {ours:,} classes, and the paper's {count:,}.")
     credits = {name: c for header in headers.values() for name, c in header.credits.items()}
     if synthetic := [name for name, credit in credits.items() if credit.synthetic]:
         said.append(f"The data differ: the cars of {', '.join(synthetic)} are synthetic.")

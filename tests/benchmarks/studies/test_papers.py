@@ -11,6 +11,7 @@ import pytest
 import motorpool
 from benchmarks.studies import study as studies
 from benchmarks.studies.matrix import matrix
+from benchmarks.training.runs import Run
 from curation import synthetic
 from curation.synthetic import drives, labellers
 from manifests.workspace import Workspace
@@ -115,22 +116,25 @@ def test_the_published_figures_are_the_papers_own(shared, name):
 
 def test_prevention_joins_a_study_that_does_not_name_it_as_front_rear_and_all(ran):
     workspace, results = ran
-    cell = results["thesis-5.17"].tables[0].cells[4]
-    assert (cell.train, cell.test) == ("fusion-makers", "prevention-makers")
-    rows = workspace.manifest("prevention-makers").set_index("id")
-    saved = pd.read_parquet(workspace.runs / cell.run / "predictions.parquet").set_index("id")
-    rows = rows[rows["label"].isin(workspace.manifest_header("fusion-makers").classes)]
-    right = saved["labels"].str[0][rows.index] == rows["label"]
-    expected = (*(right[rows["view"] == view].mean() for view in ("front", "rear")), right.mean())
-    assert (cell.top1_front, cell.top1_rear, cell.top1) == pytest.approx(expected)
+    cells = [c for c in results["thesis-5.19"].tables[0].cells if c.test == "prevention-models"]
+    assert len(cells) == 4 and any(cell.top1_front != cell.top1_rear for cell in cells)
+    rows = workspace.manifest("prevention-models").set_index("id")
     page = (workspace.reports / "index.html").read_text()
-    assert f"front {expected[0]:.1%}, rear {expected[1]:.1%}" in page
+    for cell in cells:
+        saved = pd.read_parquet(workspace.runs / cell.run / "predictions.parquet").set_index("id")
+        known = rows[rows["label"].isin(Run(workspace.runs / cell.run).record().classes)]
+        right = saved["labels"].str[0][known.index] == known["label"]
+        front, rear = (right[known["view"] == view].mean() for view in ("front", "rear"))
+        found = cell.top1_front, cell.top1_rear, cell.top1
+        assert found == pytest.approx((front, rear, right.mean()))
+        assert f"front {front:.1%}, rear {rear:.1%}" in page
 
 
 def test_boxcars_is_scored_by_track_and_on_its_own_split_only(ran):
     cells = ran[1]["cooc-1"].tables[0].cells
     assert len(cells) == 20 and all(cell.train == cell.test for cell in cells)
     assert {(cell.tracks, cell.scored) for cell in cells} == {(4, 12)}
+    assert "hard has 2 classes, and the paper's 107" in ran[1]["cooc-1"].summary.differences[1]
 
 
 def test_variants_are_compared_class_by_class(ran):

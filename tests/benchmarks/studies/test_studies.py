@@ -1,6 +1,7 @@
 import pytest
 
 import motorpool
+from curation.synthetic import drives
 from manifests.errors import MotorpoolError
 from tests.making import TINY, classes, lay_out, write
 
@@ -112,3 +113,10 @@ def test_run_makes_again_whatever_was_deleted(studied, lost):
     motorpool.run(workspace=studied.root, **TINY)
     assert files and all(path.exists() for path in files)
     assert (studied.reports / "matrix.csv").read_text() == before
+
+
+def test_an_unlabelled_drive_is_sent_to_review_and_not_to_training(tmp_path):
+    drives.write_drive(tmp_path / "drive", drives.traffic(2), size=(640, 200))
+    motorpool.ingest(tmp_path / "drive", workspace=tmp_path / "w")
+    motorpool.build(workspace=tmp_path / "w")
+    assert motorpool.status(workspace=tmp_path / "w").next == "motorpool review prevention-models"
