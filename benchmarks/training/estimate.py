@@ -22,7 +22,7 @@ def seconds(config: Config, part: Part) -> float:
     """Training and predicting its own test rows; not decoding pictures, nor what it follows."""
     keys = ("backbone", "size", "head", "cooc_width", "frozen", "batch_size")
     model = {key: getattr(config, key) for key in keys} | {"recipe": "plain", "weights": "random"}
-    predicting, learning = _seconds_a_picture(Config(**model))
+    predicting, learning = _seconds_a_picture(Config.model_validate(model))
     rows = len(part.training)
     if config.method == "probe":
         return (rows + len(part.test)) * predicting

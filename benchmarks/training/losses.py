@@ -10,8 +10,8 @@ from benchmarks.training.config import Config
 def class_weights(config: Config, counts: np.ndarray) -> np.ndarray:
     """Equations 4.1 and 4.2. Normalised weights add up to the number of classes."""
     shares = counts / counts.sum()
-    rules = {"none": np.ones_like, "standard": lambda s: 1 - s, "log": lambda s: -np.log(s)}
-    weights = rules[config.class_weights](shares)
+    rules = {"none": np.ones_like(shares), "standard": 1 - shares, "log": -np.log(shares)}
+    weights = rules[config.class_weights]
     return weights / weights.mean() if config.normalise_weights else weights
 
 
