@@ -33,7 +33,7 @@ class Edited:
 
 def counted(test: Part, scored: pd.DataFrame, run: str | None, parts: Parts) -> Edited | None:
     """None where edits changed no test row."""
-    if not parts.workspace.edits_file.exists():
+    if not parts.workspace.edits_file.exists() and "restored" not in test.rows:
         return None
     relabelled, gone = scored.loc[scored["relabelled"].eq(True), _PROMPT], removed(test, parts)
     if relabelled.empty and gone.empty:
