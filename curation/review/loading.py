@@ -68,7 +68,8 @@ class Loaded:
         try:
             with self.workspace.writing():
                 pulled = pulling.pull_desk(self.workspace, self._desk, clear=True)
-            if self.database.server is None or self.database.server.running:
+            server = self.database.server
+            if not self.dataset.deleted and (server is None or server.running):
                 self.dataset.delete()
         finally:
             self._lock.release()
