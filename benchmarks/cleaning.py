@@ -49,7 +49,7 @@ def runs(workspace: Workspace, locks: ExitStack, is_built: bool) -> Iterator[Was
             break
     for run, reason in reasons.items():
         if reason:
-            yield Kept(run.folder, f"it is stale, but {reason}")
+            yield Kept(run.folder, f"it is not current, but {reason}")
         else:
             name = records[run].trained_on[0]
             why = f"the training rows of {name} have changed" if parts.has(name) else None
@@ -96,6 +96,9 @@ def _reason_to_keep(
         return "it is in progress"
     if not is_built:
         return "a build is due, which may make it current again. Run `motorpool build` first"
+    for manifest in (name.partition(":")[0] for name in records[run].trained_on):
+        if manifest in parts.workspace.manifest_names() and not parts.has(manifest):
+            return f"{parts.workspace.manifest_file(manifest)} is damaged"
     if run.folder.is_symlink():
         return "it is a link"
     for path in sorted(run.folder.iterdir()):

@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or absent."""
 
+import errno
 import os
 import re
 import uuid
@@ -9,6 +10,7 @@ from pathlib import Path
 
 DRAFT = re.compile(r"\.[0-9a-f]{32}\.draft")
 """The name of a file that is being written, or was when its command was killed."""
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -21,6 +23,11 @@ def replacing(path: Path) -> Iterator[Path]:
         with draft.open("r+b") as written:
             os.fsync(written.fileno())
         draft.replace(path)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        cause = f"{os.strerror(error.errno)}. Free some room, then run the command again"
+        raise OSError(error.errno, cause, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 

@@ -22,8 +22,8 @@ MAX_TEXT = 4096
 # A terminal obeys these. Tabs and line ends are left, since a source's label may hold them.
 _CONTROLS = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 _DIGEST = "^[0-9a-f]{64}$"
-_NEEDED = ("id", "source", "path", "digest", "width", "height", "bytes", "label", "split")
-_NEEDED += ("copy", "group", "shares_picture")
+_NEEDED: tuple[str, ...] = ("id", "source", "path", "digest", "width", "height", "bytes")
+_NEEDED += ("label", "split", "copy", "group", "shares_picture")
 _LENGTHS = {"box": 4, "frame_box": 4, "box3d": 16, "viewpoint": 3}
 
 

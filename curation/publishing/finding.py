@@ -23,7 +23,8 @@ Wanted = tuple[str, str]
 
 def listed(workspace: Workspace, folders: Sequence[Path]) -> tuple[dict[str, int], list[str]]:
     """The size of every file, by its absolute path; and sentences on what was passed over."""
-    sizes, notes = {}, []
+    sizes: dict[str, int] = {}
+    notes: list[str] = []
     for place in folders:
         if not place.is_dir():
             if place.exists() and archives.is_archive(place):
@@ -83,7 +84,7 @@ def matched(wanted: Iterable[Wanted], files: dict[str, list[str]]) -> dict[Wante
     for digest, path in dict.fromkeys(wanted):
         if digest in files:
             paths[digest].append(path)
-    chosen = {}
+    chosen: dict[Wanted, str] = {}
     for digest, published in paths.items():
         spare = files[digest]
         if len(spare) == 1:
