@@ -97,6 +97,8 @@ class Trainer:
             if isinstance(module, nn.BatchNorm2d) and module.affine:
                 module.train(module.weight.requires_grad)
         own = map(self._shared.share, order[done:]) if self._shared else order[done:]
+        # A stage of one epoch is at its end, or it would never see pictures of the full size.
+        progress = number / (self.stage.epochs - 1) if self.stage.epochs > 1 else 1.0
         for at, loaded in enumerate(squares.ahead(self.stage.task.load, own), done):
             moment = number + (at + 0.5) / len(order)
             # Seeded by step, so that a resumed run draws what an unbroken one would.
@@ -105,7 +107,7 @@ class Trainer:
                 self._shared.expect(order[at])
                 random = random.spawn(self._shared.group.size)[self._shared.group.rank]
                 torch.manual_seed(random.integers(2**63))  # Or all would drop out the same units.
-            batch = self._ready(loaded, number / max(1, self.stage.epochs - 1), random)
+            batch = self._ready(loaded, progress, random)
             yield self.step(batch, optimisers.share(self.config, moment, self.stage.epochs))
 
     def step(self, batch: Sequence[Tensor], share: float) -> Tensor:

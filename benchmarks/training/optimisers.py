@@ -24,7 +24,9 @@ def share(config: Training, epoch: float, epochs: int) -> float:
     if config.schedule == "constant":
         return 1.0
     if config.schedule == "step":
-        return 0.1 ** (epoch // config.step_epochs)
+        # A progressive run's rate waits for its last classes, which would else learn nothing.
+        joining = max(0, epochs - config.epochs)
+        return 0.1 ** (max(0, epoch - joining) // config.step_epochs)
     progress = epoch / epochs
     if config.schedule == "milestones":
         return 0.1 ** sum(progress >= milestone for milestone in config.milestones)

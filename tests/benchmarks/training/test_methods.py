@@ -83,6 +83,26 @@ def test_each_schedule_is_that_worked_on_paper(recipe, epochs, expected):
     )
 
 
+def test_a_progressive_runs_steps_count_from_the_epoch_of_its_last_classes():
+    # 431 classes, ten an epoch: the last join after 43 epochs.
+    progressive = config(recipe="thesis", curriculum="progressive", epochs=22)
+    shares = [optimisers.share(progressive, at, 43 + 22) for at in (0, 42.5, 52.9, 53, 64.9)]
+    assert shares == pytest.approx([1, 1, 1, 0.1, 0.01])
+
+
+@pytest.mark.parametrize(("epochs", "expected"), [(1, [64]), (2, [32, 64])])
+def test_a_growing_input_ends_at_the_size_that_is_tested(epochs, expected):
+    settings, on = config(epochs=epochs, start_size=32), device.Device(torch.device("cpu"))
+    network, rows, sides = classifier.create(settings, 2), np.arange(2), []
+    network.register_forward_pre_hook(lambda _, shown: sides.append(shown[0].shape[1]))
+    task = Classifying(settings, network, None, rows, rows, rows[:0], on)
+    task.load = lambda at: (torch.zeros((2, 64, 64, 3), dtype=torch.uint8), torch.tensor(rows))
+    stage = loop.Stage("", task, list(network.parameters()), epochs, None)
+    for epoch in range(epochs):
+        list(loop.Trainer(network, stage, settings, on).epoch(epoch, [rows]))
+    assert sides == expected
+
+
 def test_the_thesis_recipe_takes_the_steps_of_torchs_sgd_and_step_lr():
     settings = config(recipe="thesis", step_epochs=1, augmentation="none")
     ours, theirs = (classifier.create(settings, 2) for _ in range(2))
