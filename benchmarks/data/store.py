@@ -76,13 +76,18 @@ def cached(
     with locked(folder / ".lock"):
         for draft in folder.glob(".*.draft"):  # Of a worker that was killed.
             draft.unlink(missing_ok=True)
-        missing = _missing(rows, _index(folder))
+        missing = lacking(folder, rows)
         step = max(_SHARD_ROWS, -(-len(missing) // _MOST_SHARDS))
         with bar(description, len(missing)) as progress:
             for start in range(0, len(missing), step):
                 shard = missing[start : start + step]
                 write_shard(folder, shard, compute(shard), progress.update)
         return Arrays(folder, _index(folder).loc[rows["pixels"]], asked)
+
+
+def lacking(folder: Path, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows that `cached` would have to compute."""
+    return _missing(rows, _index(folder))
 
 
 def _missing(rows: pd.DataFrame, index: pd.DataFrame) -> pd.DataFrame:

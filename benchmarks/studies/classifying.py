@@ -26,6 +26,12 @@ def _seconds(config: Config, part: Part) -> float:
     return estimate.seconds(config, part)
 
 
+def _shared_seconds(*arguments: Any) -> float:
+    from benchmarks.training import estimate
+
+    return estimate.shared_seconds(*arguments)
+
+
 def _against(ours: Scored, theirs: Scored, name: str) -> Cell:
     """On the rows that both score."""
     cell = ours.cell
@@ -75,6 +81,7 @@ TASK = Task(
     train=training.train,
     prerequisites=training.prerequisites,
     seconds=_seconds,
+    shared_seconds=_shared_seconds,
     predict=training.predict,
     unpredicted=Run.unpredicted,
     scorer=Scorer,

@@ -88,6 +88,7 @@ def dry_run(workspace: Workspace, request: studies.Request) -> DryRun:
     """What `matrix` would train. Nothing is trained, downloaded or remembered."""
     grids, notes = plan(request, Parts(workspace))
     runs: dict[Run, PlannedRun] = {}
+    counted: set[object] = set()
     for grid in grids:
         for row in grid.rows:
             first = [] if row.run.state == "done" else grid.task.prerequisites(row.config, row.part)
@@ -95,6 +96,11 @@ def dry_run(workspace: Workspace, request: studies.Request) -> DryRun:
                 run = Run.of(workspace, config, row.part)
                 if run in runs and (runs[run].tests or not tests):
                     continue
+                seconds = 0.0
+                if run.state != "done":
+                    seconds = grid.task.seconds(config, row.part) + grid.task.shared_seconds(
+                        workspace, config, [row.part, *tests], counted
+                    )
                 runs[run] = PlannedRun(
                     run=run.id,
                     variant=row.variant.name,
@@ -103,7 +109,7 @@ def dry_run(workspace: Workspace, request: studies.Request) -> DryRun:
                     tests=tuple(test.name for test in tests),
                     model=config.describe(),
                     state=run.state,
-                    seconds=0 if run.state == "done" else grid.task.seconds(config, row.part),
+                    seconds=seconds,
                 )
     return DryRun(
         study=request.study.name,

@@ -11,6 +11,8 @@ from benchmarks.studies.form import Published
 from benchmarks.studies.plan import Grid
 from benchmarks.studies.study import Request
 
+_NO_RUN = {"failed": "failed", "unfinished": "did not finish", "not trained": "must be trained"}
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -42,7 +44,7 @@ class Summary:
     paper: str | None
     figures: tuple[Figure, ...]
     differences: tuple[str, ...]
-    """How the data or the schedule differ from the paper's."""
+    """Which runs are left out, and how the data or the schedule differ from the paper's."""
 
 
 def summary(request: Request, grids: Sequence[Grid], cells: Sequence[Cell]) -> Summary | None:
@@ -86,7 +88,23 @@ def summary(request: Request, grids: Sequence[Grid], cells: Sequence[Cell]) -> S
     said = differences(request, grids) if published else ()
     if untested:
         said = (f"Nothing here was tested on {', '.join(untested)}.", *said)
+    said = (*_without_scores(cells), *said)
     return Summary(study.paper.title if study.paper else None, tuple(figures), said)
+
+
+def _without_scores(cells: Sequence[Cell]) -> list[str]:
+    """Or a mean over the seeds that survived would pass for a mean over all."""
+    runs: dict[tuple[str, str], dict[str | None, str]] = defaultdict(dict)
+    for cell in cells:
+        runs[cell.variant, cell.train or ""][cell.run] = cell.state
+    said = []
+    for (variant, train), states in runs.items():
+        for state, words in _NO_RUN.items():
+            if count := [*states.values()].count(state):
+                whose = f"{variant} on {train}" if variant else train
+                which = f"{count} of {len(states)} seeds" if len(states) > 1 else "the run"
+                said.append(f"The figures leave out {which} of {whose}, which {words}.")
+    return said
 
 
 def _figure(place: tuple[str, str, str], key: str, measure: Measure, seeds: list[Cell]) -> Figure:

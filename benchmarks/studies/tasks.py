@@ -36,6 +36,9 @@ class Task:
     """The configs of the runs that `train` makes first."""
     seconds: Callable[[Any, Part], float]
     """How long `train` would take here."""
+    shared_seconds: Callable[[Workspace, Any, list[Part], set[Any]], float] = lambda *_: 0
+    """The same for work that runs share, on a part and then its tests. The set is what earlier
+    runs were charged for."""
     predict: Callable[[Workspace, Run, list[Part]], None]
     unpredicted: Callable[[Run, Iterable[Part]], pd.DataFrame]
 

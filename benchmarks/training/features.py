@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,10 +22,12 @@ _CPU_CHUNK = 4  # Few enough pictures for their activations to stay in a core's 
 Extract = Callable[[torch.Tensor], torch.Tensor]
 
 
-def features(workspace: Workspace, config: Config, rows: pd.DataFrame) -> torch.Tensor:
+def folder(workspace: Workspace, config: Config) -> Path:
     identity = {key: value for key, value in config.identity.items() if key != "crop"}
-    folder = workspace.cache / "features" / digests.of_values(identity)[:16]
+    return workspace.cache / "features" / digests.of_values(identity)[:16]
 
+
+def features(workspace: Workspace, config: Config, rows: pd.DataFrame) -> torch.Tensor:
     def compute(new: pd.DataFrame) -> Iterator[np.ndarray]:
         network, on = _frozen(config), device.best()
 
@@ -36,7 +39,7 @@ def features(workspace: Workspace, config: Config, rows: pd.DataFrame) -> torch.
             for batch in squares.decoded(workspace, new, config.size):
                 yield extract_batch(on.send(batch)).cpu().numpy()
 
-    arrays = store.cached(folder, rows, compute, "Computing features")
+    arrays = store.cached(folder(workspace, config), rows, compute, "Computing features")
     return torch.from_numpy(arrays.take(np.arange(len(arrays))))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from benchmarks.report.layout import layout
 from benchmarks.studies import study as studies
 from benchmarks.studies.plan import plan
 from benchmarks.studies.summary import summary
+from benchmarks.training import estimate
+from benchmarks.training.runs import Run
 from manifests.errors import MotorpoolError
 from manifests.workspace import Workspace
 from motorpool.cli import main
@@ -38,6 +41,17 @@ def test_seeds_give_a_mean_and_a_sample_deviation(built):
     assert f"{100 * figure.ours:.2f}</b> ± {100 * figure.spread:.2f}" in page
 
 
+def test_a_mean_says_which_seeds_it_lacks(built):
+    write(built.studies / "s.toml", 'train = ["vmmrdb-makers"]\nmodel.recipe = "plain"')
+    result = motorpool.matrix("s", seeds=2, workspace=built.root, **SHORT)
+    assert result.summary.differences == ()
+    run = Run.named(built, result.trained[0])
+    run.save(run.record(), state="failed", error="The loss diverged.")
+    page = motorpool.report(workspace=built.root).path
+    for file in (page, built.reports / "studies" / "s.tex"):
+        assert "leave out 1 of 2 seeds of vmmrdb-makers, which failed" in file.read_text()
+
+
 def test_a_pretrained_probes_seeds_are_one_run_and_claim_no_spread(_built_once):
     _, grids, notes = planned(_built_once, "default", seeds=3)
     assert [row.seed for row in grids[0].rows] == [None] * 4
@@ -60,6 +74,16 @@ def test_a_dry_run_lists_each_run_once_and_leaves_nothing_behind(built):
 def test_a_dry_run_of_a_finished_study_takes_no_time(studied):
     result = motorpool.matrix(dry_run=True, workspace=studied.root, **TINY)
     assert (len(result.runs), result.seconds) == (8, 0)
+
+
+def test_a_dry_run_counts_each_pictures_features_once_and_cached_ones_never(studied, monkeypatch):
+    monkeypatch.setattr(estimate, "_timed", lambda config: (1, 0, 0))
+    monkeypatch.setattr(estimate, "_seconds_a_row", lambda *shape: 0)
+    shutil.rmtree(studied.runs)
+    assert motorpool.matrix(dry_run=True, workspace=studied.root, **TINY).seconds == 0
+    computed = sum(len(k.read_text().split()) for k in studied.cache.glob("features/*/*.keys"))
+    shutil.rmtree(studied.cache / "features")
+    assert motorpool.matrix(dry_run=True, workspace=studied.root, **TINY).seconds == computed > 0
 
 
 def test_the_command_that_status_suggests_asks_for_the_same_study(built, monkeypatch):
