@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/motorpool demo demo
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -16,7 +16,7 @@ lint: .venv/.installed
 	$(BIN)/lint-imports --no-cache
 
 # `make speed PARTS=training` runs one part of tests/speed/.
-PARTS ?= commands build training duplicates
+PARTS ?= commands build edits training poses video keypoints review wrong_labels publishing duplicates
 speed: .venv/.installed
 	$(BIN)/pip install --quiet --editable '.[speed]'
 	for part in $(PARTS); do $(BIN)/python -m tests.speed.$$part || exit; done

@@ -13,6 +13,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file first, so that the workers finish together."""
+    items.sort(key=lambda item: item.path.name != "test_real_samples.py")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real samples beside the checkout. They may not be redistributed."""

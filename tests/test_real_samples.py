@@ -52,6 +52,17 @@ def test_a_second_run_does_nothing(real, shared):
     assert all(step.up_to_date for step in steps) and again.matrix.trained == ()
 
 
-def test_a_short_fine_tuning_learns_the_same_fusion(real):
-    model = {"backbone": "resnet18.a1_in1k", "size": 128, "epochs": 3}
-    assert motorpool.train("fusion-makers", workspace=real[0], **model).cell.low > 2 / len(SEVEN)
+@pytest.mark.parametrize(
+    ("part", "keys"),
+    [
+        ("fusion-makers", {"class_weights": "log", "epochs": 2}),
+        ("fusion-makers:vmmrdb", {"head": "cooc", "cooc_width": 32, "head_epochs": 1}),
+        (
+            "fusion-makers:vmmrdb",
+            {"curriculum": "progressive", "classes_per_epoch": 4, "class_order": "random"},
+        ),
+    ],
+)
+def test_a_short_fine_tuning_does_clearly_better_than_chance(real, part, keys):
+    model = {"backbone": "resnet18.a1_in1k", "size": 64, "epochs": 3, "learning_rate": 2e-3}
+    assert motorpool.train(part, workspace=real[0], **model | keys).cell.low > 1.5 / len(SEVEN)

@@ -69,7 +69,7 @@ def _of_points(result: Card, points: KeypointCard) -> list[str]:
         f"Likely mistakes: {doubted:,} vehicles"
         + (f" ({tally(points.checks)})" if doubted else ""),
         *(f"  {suspect.id}: {suspect.check}" for suspect in points.suspects[:_SHOWN]),
-        f"  See them with `motorpool review {result.name} --queue geometry`." if doubted else "",
+        f"  See the queue Geometry in `motorpool review {result.name}`." if doubted else "",
     ]
 
 
