@@ -14,6 +14,7 @@ from curation.video.cutting import Gathering, Look
 from curation.video.frames import BadVideo, Video
 from curation.video.pins import Pin
 from curation.video.tracks import Boxes
+from manifests.files import replacing
 from manifests.workspace import sheet_of
 
 _NO_VEHICLE = re.compile(
@@ -167,5 +168,5 @@ def _gathered(
 def _save(path: Path, data: bytes) -> None:
     """A file that is already right keeps its time, and so its place in the scan's cache."""
     if not path.is_file() or path.read_bytes() != data:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
+        with replacing(path) as draft:
+            draft.write_bytes(data)
