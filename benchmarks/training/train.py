@@ -11,6 +11,7 @@ import pandas as pd
 
 from benchmarks.data.parts import Part, seen
 from benchmarks.training.config import Config, Method
+from benchmarks.training.lineage import with_inherited
 from benchmarks.training.runs import TOP, AnyConfig, Record, Run
 from manifests.errors import MotorpoolError
 from manifests.progress import log
@@ -131,7 +132,7 @@ def once(
             **fields,
         )
         run.save(record)
-        run.save_trained(part.training)
+        run.save_trained(with_inherited(workspace, config, part.training))
         started = time.monotonic()
         try:
             fit(run)
