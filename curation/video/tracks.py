@@ -58,6 +58,7 @@ def read(root: Path, files: tuple[TrackFile, ...], size: tuple[int, int]) -> tup
         misfits = Misfits()
         try:
             rows, words = _parsed(root / file.path, file, misfits)
+            _refuse_corners(rows, size)
             rows = _tracked(_in_frame(rows, size, misfits), misfits)
         except (WrongLayout, OSError) as error:
             reasons[file.path] = [f"not read: {getattr(error, 'strerror', error)}"]
@@ -103,6 +104,18 @@ def _parsed(path: Path, file: TrackFile, misfits: Misfits) -> tuple[np.ndarray, 
     if misfits.count > len(rows):  # Those that do fit may do so by chance.
         raise WrongLayout(f"{misfits.reasons()[0]}, and most lines do not fit")
     return rows, list(words)
+
+
+def _refuse_corners(rows: np.ndarray, size: tuple[int, int]) -> None:
+    """Right and bottom in place of width and height give boxes that mostly pass for true ones."""
+    starts, sides = rows[:, 2:4], rows[:, 4:6]
+    if (sides > starts).all():
+        beyond = rows[(sides > np.multiply(size, 1.05) - starts).any(axis=1)]
+        if len(beyond) > max(5, len(rows) / 10) and (sides < np.multiply(size, 1.25)).all():
+            raise WrongLayout(
+                f"line {beyond[0, 7]:.0f}: its box runs out of the frame, and every line seems to "
+                "give a box's right and bottom where its width and height belong"
+            )
 
 
 def _in_frame(rows: np.ndarray, size: tuple[int, int], misfits: Misfits) -> np.ndarray:
