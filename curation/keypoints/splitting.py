@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from curation.keypoints.recipes import KeypointRecipe
-from curation.recipes import splits
+from curation.recipes import splits, trips
 from curation.recipes.pool import Pool
 from manifests import parquet, schema
 
@@ -41,12 +41,14 @@ def assign(recipe: KeypointRecipe, pool: Pool) -> tuple[pd.Series, NDArray[np.bo
     filmed = rows["source"].isin([s for s, kind in pool.kinds.items() if kind == "prevention"])
     by = recipe.split.by
     unit = rows["drive"].where(with_points | filmed) if by == "group" else rows[by]
-    first = splits.first_of_unit(group_at, rows["source"] + "/" + unit)
+    unit, trip = rows["source"] + "/" + unit, trips.of(rows, pool.kinds)
+    first = splits.first_of_unit(group_at, unit.fillna(trip) if by == "group" else unit)
     keys = rows["key"].to_numpy()[first]
     split, no_test = (
         splits.assign(keys, pool.seed, rule).set_axis(rows.index)
         for rule in (recipe.split, recipe.split.model_copy(update={"test": 0.0}))
     )
+    split = split.mask(trips.always_trained(trip, rows["source"], first, recipe.split), "train")
     split = split.mask(asked == _TRAIN_OR_VAL, no_test)
     for wish, name in ((_TRAIN, "train"), (_VAL, "val"), (_TEST, "test")):
         split = split.mask(asked == wish, name)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curation.edits import labelling
-from curation.recipes import splits
+from curation.recipes import splits, trips
 from curation.recipes.pool import Pool
 from curation.recipes.recipe import Filter, Recipe, never_trained
 from manifests.errors import MotorpoolError
@@ -60,9 +60,11 @@ def select(name: str, recipe: Recipe, pool: Pool) -> Selection:
     labels = _labels(rows, recipe.level, qualified=len(recipe.every_source) > 1)
     held_out = everything["source"].isin([*recipe.test_only, *never_trained(pool.kinds)]).to_numpy()
     test_only = held_out[inside]
-    unit = _first_of_split_unit(name, recipe, everything)
+    trip = trips.of(everything, pool.kinds)
+    unit = _first_of_split_unit(name, recipe, everything, trip)
     split = splits.assign(everything["key"].to_numpy()[unit[inside]], pool.seed, recipe.split)
-    split = split.set_axis(rows.index).mask(test_only, "test")
+    trained = trips.always_trained(trip, everything["source"], unit, recipe.split)[inside]
+    split = split.set_axis(rows.index).mask(trained, "train").mask(test_only, "test")
     filmed = rows["frame"].notna().to_numpy()
 
     sieve = Sieve(len(rows))
@@ -150,11 +152,13 @@ def _labels(rows: pd.DataFrame, level: Level, qualified: bool) -> pd.Series:
     return rows["source"] + ": " + own if qualified else own
 
 
-def _first_of_split_unit(name: str, recipe: Recipe, everything: pd.DataFrame) -> np.ndarray:
+def _first_of_split_unit(
+    name: str, recipe: Recipe, everything: pd.DataFrame, trip: pd.Series
+) -> np.ndarray:
     """For each row of the pool, the position of the row whose id decides its split."""
     group_at = everything["group_at"].to_numpy()
     if (by := recipe.split.by) == "group":
-        return group_at
+        return splits.first_of_unit(group_at, trip)
     unit = everything["source"] + "/" + everything[by]
     unit = unit.where(everything["source"].isin(recipe.every_source))
     if unit.isna().all():

@@ -29,7 +29,7 @@ def cap_order(keys: NDArray[np.uint64], seed: int) -> NDArray[np.float64]:
 
 
 def first_of_unit(group_at: NDArray[np.int64], unit: pd.Series) -> NDArray[np.int64]:
-    """For each row, the first row that it is joined to by groups and `unit` (a drive or camera)."""
+    """For each row, the first row that it is joined to by groups and `unit` (such as a drive)."""
     if unit.isna().all():
         return group_at
     from scipy.sparse import coo_array

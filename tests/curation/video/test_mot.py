@@ -1,6 +1,14 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 import motorpool
+from curation.edits.writing import Change, append
+from curation.keypoints import splitting
+from curation.keypoints.recipes import KeypointRecipe
+from curation.recipes import trips
+from curation.recipes.pool import Pool
+from curation.recipes.recipe import SplitRule
 from manifests.errors import MotorpoolError
 from tests.curation.video.filming import Mined, film, frames
 
@@ -111,3 +119,43 @@ def test_dash_cam_rows_may_be_trained_on(tmp_path):
     mined.label("5")
     motorpool.build(workspace=mined.workspace.root)
     assert "train" in set(mined.workspace.manifest("dashcam-makers")["split"])
+
+
+def test_the_files_and_cameras_of_a_trip_are_on_one_side_of_the_split(tmp_path):
+    days = [f"202403{day:02}" for day in range(1, 7)]
+    names = [f"{day}_08{end}" for day in days for end in ("0000F", "0100R")]
+    for seed, name in enumerate([*names, "FILE1", "FILE2"]):
+        film(tmp_path / f"dashcam/{name}.mp4", frames(2, seed))
+        (tmp_path / f"dashcam/{name}.txt").write_text(LINES.replace("\n60,", "\n1,"))
+    mined = Mined(tmp_path, tmp_path / "dashcam")
+    append(mined.workspace, "ana", [Change(id, {"make": "Ford"}) for id in mined.table["id"]])
+    motorpool.build("dashcam-makers", workspace=mined.workspace.root)
+    rows = mined.workspace.manifest("dashcam-makers")
+    sides = rows.groupby(rows["drive"].str.extract(r"(FILE|\d{8})")[0])["split"].agg(set)
+    assert len(rows) == 28 and sides.map(len).tolist() == [1] * 7
+    assert sides["FILE"] == {"train"} and {"test"} in sides.tolist()
+    for_points, _ = splitting.assign(KeypointRecipe(sources=("dashcam",)), Pool(mined.workspace))
+    assert for_points.tolist() == rows.sort_values("id")["split"].tolist()
+
+
+def test_trips_are_told_apart_by_the_dates_in_their_paths():
+    expected = {
+        "2024_0301_081500_001": "2024-03-01",
+        "Event/NO20240301-235900-000123": "2024-03-01",
+        "REC_2024_03_02_00_01_00": "2024-03-01",
+        "2024-03-09 backup/2024-03-04_12-34-56": "2024-03-04",
+        "2024/03/05/FILE0001": "2024-03-05",
+        "20249999": "",
+        "monday": "",
+    }
+    rows = pd.DataFrame({"source": [*"aaabbbb", "c"], "drive": [*expected, "20240301"]})
+    found = trips.of(rows, {"a": "mot", "b": "mot", "c": "prevention"})
+    assert found.fillna("none").tolist() == [*expected.values(), "none"]
+    trained = trips.always_trained(found, rows["source"], np.arange(8), SplitRule())
+    assert trained.tolist() == [1, 1, 1, 0, 0, 1, 1, 0]
+
+
+def test_corners_with_no_heading_are_not_read_as_widths_and_heights(tmp_path):
+    text = "".join(f"{n},{n % 3},{70 + n},60,{110 + n},90\n" for n in range(1, 21))
+    with pytest.raises(MotorpoolError, match=r"line 1: .* right and bottom"):
+        Mined(tmp_path, clip(tmp_path / "dashcam", text=text))
