@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from curation.video.choosing import SAME, overlap, pairs
 from curation.video.tracks import Boxes
@@ -27,15 +26,13 @@ def vehicles(
     boxes: Boxes, tracks: dict[int, np.ndarray], colours: dict[int, np.ndarray], rate: float
 ) -> dict[int, int]:
     """For each track, the earliest track of its vehicle. `tracks` has each one's rows in order."""
-    joined = DisjointSet(tracks)
+    joined = {track: {track} for track in tracks}  # SciPy's DisjointSet is slow to import.
     resumed = _resumed(boxes, tracks, colours, round(GAP_SECONDS * rate))
     for a, b in (*_doubled(boxes, tracks), *resumed, *_signed(boxes, tracks)):
-        joined.merge(a, b)
-    earliest: dict[int, int] = {}
-    for members in joined.subsets():
-        first = min(members, key=lambda track: (boxes.frame[tracks[track][0]], boxes.names[track]))
-        earliest |= dict.fromkeys(members, first)
-    return earliest
+        both = joined[a] | joined[b]
+        joined |= dict.fromkeys(both, both)
+    start = {track: (boxes.frame[rows[0]], boxes.names[track]) for track, rows in tracks.items()}
+    return {track: min(members, key=start.__getitem__) for track, members in joined.items()}
 
 
 def _doubled(boxes: Boxes, tracks: dict[int, np.ndarray]) -> Iterator[Sequence[int]]:
