@@ -65,8 +65,11 @@ def overview(workspace: Workspace) -> Status:
         )
         for h in map(workspace.manifest_header, workspace.manifest_names())
     )
-    parts = Parts(foreseen(workspace, status.trained_on(workspace).intersection(stale)))
-    runs, study = status.runs(parts), status.unfinished_study(parts)
+    if due := status.trained_on(workspace).intersection(stale):
+        runs, study = status.runs(Parts(foreseen(workspace, due))), None  # A build comes first.
+    else:
+        progress = status.progress(workspace)
+        runs, study = progress.runs, progress.study
     report = workspace.reports / "index.html"
     empty = not sources and not restored.names(workspace)
     report_stale = bool(stale) or empty or not page.is_current(workspace)
