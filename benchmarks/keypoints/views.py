@@ -22,7 +22,8 @@ WIDTHS = {
 _WHEELBASE = 2.7
 """Metres, of an ordinary car. Only their ratios matter."""
 _VIEWS: tuple[View, ...] = ("front", "front-side", "side", "rear-side", "rear")
-_BORDERS = (15, 70, 110, 165)
+_BORDERS = (10, 70, 110, 170)
+"""Narrow at the ends, where perspective makes a near car seem less turned than it is."""
 
 
 def azimuths(points: Points) -> NDArray[np.float64]:
