@@ -3,7 +3,18 @@
 What needs only the log is exported here. `writing` and `importing` also need the rows.
 """
 
-from curation.edits.history import holding, idle, not_the_same, withdraw
+from curation.edits.history import REPLACED, holding, idle, not_the_same, withdraw
 from curation.edits.lines import Crop, Edit, Fields, Point, read
 
-__all__ = ["Crop", "Edit", "Fields", "Point", "holding", "idle", "not_the_same", "read", "withdraw"]
+__all__ = [
+    "REPLACED",
+    "Crop",
+    "Edit",
+    "Fields",
+    "Point",
+    "holding",
+    "idle",
+    "not_the_same",
+    "read",
+    "withdraw",
+]

@@ -20,6 +20,7 @@ from manifests.workspace import Workspace
 PROGRAM = "motorpool"
 """The author of the lines that no person asked for."""
 POINT = "keypoints."
+REPLACED = "the picture was replaced"
 
 
 def holding(workspace: Workspace) -> list[Edit]:
@@ -113,12 +114,14 @@ def withdraw(workspace: Workspace, ids: Collection[str], why: str) -> int:
     """Add a line that ends the edits so far to each of `ids`. Returns how many had any."""
     with workspace.writing():
         rows, now = by_row(e for e in holding(workspace) if e.id in ids), datetime.now(UTC)
-        ends = [
-            Edit(id=row, who=PROGRAM, when=now, withdraws=why, undoes=tuple(e.key for e in edits))
-            for row, edits in rows.items()
-        ]
-        lines.add(workspace, [lines.as_line(lines.named(end)) for end in ends])
-    return len(ends)
+        lines.add(workspace, [lines.as_line(withdrawal(own, why, now)) for own in rows.values()])
+    return len(rows)
+
+
+def withdrawal(edits: Sequence[Edit], why: str, when: datetime) -> Edit:
+    """The line that ends `edits`, which are to one row."""
+    keys = tuple(edit.key for edit in edits)
+    return lines.named(Edit(id=edits[0].id, who=PROGRAM, when=when, withdraws=why, undoes=keys))
 
 
 def idle(workspace: Workspace) -> list[str]:

@@ -12,6 +12,7 @@ from curation.edits.lines import Crop, Edit, Fields, How
 from curation.edits.outcome import SHARED, Judge, Row
 from curation.recipes.pool import Pool
 from manifests.errors import MotorpoolError
+from manifests.progress import log
 from manifests.workspace import Workspace
 
 _PICTURE_DIGITS = 8
@@ -30,6 +31,10 @@ class Change:
     run: str | None = None
     seen: str | None = None
     """The row's `seen` when it was shown. Other people's edits are replaced only if it has them."""
+    only_seen: bool = False
+    """The same goes for its author's own, but for a video's, where a labeller has one answer."""
+    digest: str | None = None
+    """Of the picture that was shown. If the row now has another, the edit is withdrawn."""
     settles: bool = False
     """It rules on the labellers' answers in `seen`, and is not one more of them."""
     who: str | None = None
@@ -71,7 +76,7 @@ def append(
         judge, crops = pool.judge, _crops(pool, rows.values())
         people = {name.casefold(): name for name in sorted({e.who for e in lines.read(workspace)})}
         added: dict[str, list[Edit]] = {}
-        refused = {}
+        refused, outdated = {}, []
         for at, change in enumerate(changes):
             row = rows.get(change.id)
             copies = by_copy[row.copy_at] if row else []
@@ -98,10 +103,19 @@ def append(
             )
             if to and _place(edit, change, copies, judge, added.get(change.id, [])):
                 added.setdefault(change.id, []).append(lines.named(edit))
+                if row and change.digest not in (None, row.digest):
+                    outdated.append(edit)
         if refused and not keep_going:
             raise refusal([*refused.values()])
         edits = tuple(edit for own in added.values() for edit in own)
-        lines.add(workspace, map(lines.as_line, edits))
+        ends = [history.withdrawal([edit], history.REPLACED, now) for edit in outdated]
+        lines.add(workspace, map(lines.as_line, [*edits, *ends]))
+    if ends:
+        log.warning(
+            "%d fixes are to pictures that were replaced after they were shown, such as %s. "
+            "%s now ends by withdrawing them; undo those lines if they hold for the new pictures.",
+            *(len(ends), ends[0].id, workspace.edits_file),
+        )
     return Appended(edits, refused)
 
 
@@ -155,13 +169,16 @@ def _place(edit: Edit, change: Change, copies: list[Row], judge: Judge, batch: l
     seen, says = set((change.seen or "").split()), history.said(edit.to)
     held = {*(judge.holding(copies) if copies else known), *batch}
     blind = outcome.is_video(copies) and not edit.settles
+    knows = set(seen)
+    if outcome.is_video(copies) or not change.only_seen:
+        knows |= {e.key for e in known if same_person(e.who, edit.who)}
     news, after = False, set()
     for name, value in says.items():
         rivals = [e for e in known if name in history.said(e.to)]
         rivals = [e for e in rivals if name in SHARED or e.id == edit.id]
         if name == "make":
-            after |= {e.key for e in known if "model" in e.to and _knows(edit, e, seen)}
-        after |= {e.key for e in rivals if _knows(edit, e, seen)}
+            after |= {e.key for e in known if "model" in e.to} & knows
+        after |= {e.key for e in rivals} & knows
         rivals = [e for e in rivals if e in held and e.key not in judge.gone]
         own = [e for e in rivals if same_person(e.who, edit.who) and e.settles == edit.settles]
         if name == "not_the_same_as" and value:
@@ -180,10 +197,6 @@ def _place(edit: Edit, change: Change, copies: list[Row], judge: Judge, batch: l
         news |= not repeats
     edit.after = tuple(sorted(after))
     return news
-
-
-def _knows(edit: Edit, other: Edit, seen: set[str]) -> bool:
-    return same_person(other.who, edit.who) or other.key in seen
 
 
 def _after_any(edits: list[Edit], other: Edit) -> bool:

@@ -23,33 +23,52 @@ def _task(text: str) -> Task:
 def set_name(sample: fo.Sample, make: str | None, model: str | None) -> bool:
     for field, label in (("make", make), ("model", model and f"{make} {model}")):
         sample[field] = fo.Classification(label=label) if label else None
+    _note(sample, "make", "model")
     return confirm(sample)
+
+
+def set_make(sample: fo.Sample, make: str) -> bool:
+    """A model of that make stays."""
+    model = sample["model"] and sample["model"].label
+    if (
+        sample["make"]
+        and sample["make"].label == make
+        and (not model or model.startswith(f"{make} "))
+    ):
+        return confirm(sample)
+    return set_name(sample, make, None)
 
 
 def set_view(sample: fo.Sample, view: str | None) -> bool:
     sample["view"] = fo.Classification(label=view) if view else None
-    return True
+    return _note(sample, "view")
 
 
 def confirm(sample: fo.Sample) -> bool:
     sample["confirmed"] = True
-    return True
+    return _note(sample, "confirmed")
 
 
 def complete(sample: fo.Sample) -> bool:
     sample["complete"] = True
-    return True
+    return _note(sample, "complete")
 
 
 def exclude(sample: fo.Sample, reason: str | None) -> bool:
     sample["excluded"] = reason
-    return True
+    return _note(sample, "excluded")
 
 
 def set_apart(sample: fo.Sample, twins: list[str]) -> bool:
     others = set(twins) - {sample["vehicle"]}
     sample["not_the_same_as"] = sorted({*(sample["not_the_same_as"] or ()), *others})
-    return bool(others)
+    return bool(others) and _note(sample, "not_the_same_as")
+
+
+def _note(sample: fo.Sample, *fields: str) -> bool:
+    """So that a pull sees a decision that left these fields as they were."""
+    sample["pressed"] = [*(sample["pressed"] or ()), *fields]
+    return True
 
 
 def accept(sample: fo.Sample, task: Task, queue: str | None) -> bool:
@@ -58,10 +77,8 @@ def accept(sample: fo.Sample, task: Task, queue: str | None) -> bool:
         ["prediction", "suggestion"] if queue == queues.MISTAKES else ["suggestion", "prediction"]
     )
     label = next((sample[field].label for field in offers if sample[field]), None)
-    if (label, None) in task.names:
-        if sample["make"] and sample["make"].label == label:
-            return confirm(sample)  # Its model stays.
-        return set_name(sample, label, None)
+    if label and (label, None) in task.names:
+        return set_make(sample, label)
     name = task.models().get(label or "")
     return name is not None and set_name(sample, *name)
 

@@ -54,10 +54,20 @@ class Reader:
             "excluded": (sample.get("excluded") or "").strip() or None,
             "not_the_same_as": sorted(sample.get("not_the_same_as") or ()),
             "confirmed": bool(sample.get("confirmed")),
+            "pressed": list(sample.get("pressed") or ()),
         }
         if self.task.keypoint_schema is None:
             return reading | {name: _label(sample, name) for name in _NAME}
         return reading | self._points(sample, "points", size) | {"complete": sample.get("complete")}
+
+    @staticmethod
+    def baseline(shown: Reading, pulled: Reading, new: Reading) -> Reading:
+        """What is not news. A button that repeats a pulled value is: that may have been undone."""
+        pressed = new.get("pressed", [])[len(pulled.get("pressed", ())) :]
+        again = {key for key in pressed if _same(new.get(key), pulled.get(key))}
+        if not again.issuperset(_NAME):
+            again.difference_update(_NAME)
+        return shown | {key: value for key, value in pulled.items() if key not in again}
 
     def changes(
         self, row: Mapping[str, Any], old: Reading, new: Reading, sample: Mapping[str, Any]
@@ -74,7 +84,7 @@ class Reader:
             queue = _prompt(sample, how)
             run = (sample.get("prediction") or {}).get("run") if queue == queues.MISTAKES else None
             before = self._before(old, keys)
-            change = Change(row["id"], to, before, how, queue, run, row["seen"])
+            change = Change(row["id"], to, before, how, queue, run)
             naming = "make" in to and self.task.settles
             found.append(Found(replace(change, settles=naming), tuple(keys)))
 
@@ -115,6 +125,8 @@ class Reader:
             return {"make": make} | ({"model": None} if row["filmed"] else {})
         if "model" in moved:
             return {"make": make, "model": None}
+        if owner and owner != make:
+            return {}  # One of the two was changed alone, and an earlier pull saved that.
         if make is None:
             # "Cannot tell" is a labeller's answer too.
             return {"make": None, "model": None} if row["filmed"] else {}

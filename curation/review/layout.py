@@ -34,6 +34,7 @@ def create(name: str, task: Task, rows: pd.DataFrame) -> fo.Dataset:
         decisions["complete"] = fo.BooleanField()
     decisions["not_the_same_as"] = fo.ListField(fo.StringField())
     own = {name: fo.StringField() for name in ("vehicle", "queue", *["sheet"] * task.sheets)}
+    own["pressed"] = fo.ListField(fo.StringField())
     places = {f"queues.{name}": fo.IntField() for name in QUEUES}
     dataset._merge_sample_field_schema(
         {name: fo.EmbeddedDocumentField(kind) for name, kind in (labels | hints).items()}
@@ -62,7 +63,7 @@ def create(name: str, task: Task, rows: pd.DataFrame) -> fo.Dataset:
         fo.SidebarGroupDocument(name="from models", paths=[*hints]),
         fo.SidebarGroupDocument(name="decisions", paths=[*decisions]),
         fo.SidebarGroupDocument(name="row", paths=["vehicle", *facts]),
-        fo.SidebarGroupDocument(name="queues", paths=["queue", *places], expanded=False),
+        fo.SidebarGroupDocument(name="queues", paths=["queue", "pressed", *places], expanded=False),
         fo.SidebarGroupDocument(name="tags", paths=["tags", "_label_tags"], expanded=False),
         fo.SidebarGroupDocument(name="metadata", paths=[], expanded=False),
         fo.SidebarGroupDocument(name="primitives", paths=[], expanded=False),

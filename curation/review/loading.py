@@ -1,7 +1,6 @@
 """Putting a review's rows into FiftyOne, and taking them out again."""
 
 import re
-import socket
 import time
 import uuid
 from collections import defaultdict
@@ -18,6 +17,7 @@ from bson import json_util
 from filelock import FileLock
 from pymongo import UpdateOne
 
+from curation.edits.history import same_person
 from curation.review import connection, layout, pending, pulling, queues, samples
 from curation.review.database import identity
 from curation.review.pending import Desk, Record
@@ -89,13 +89,18 @@ class Loaded:
     def _restore_unsaved(self) -> queues.Ranks:
         task, kept = self.shown.task, []
         fields: dict[str, dict[str, Any]] = {}
-        here = pd.Index(self.shown.rows["id"])
+        rows = self.shown.rows[["id", "digest", "seen"]].fillna("").set_index("id")
         for change in pending.unsaved(self.workspace):
-            if (change.who, change.manifest) != (task.who, task.manifest) or change.id not in here:
+            own = same_person(change.who, task.who) and change.manifest == task.manifest
+            if not own or change.id not in rows.index:
                 kept.append(change)
                 continue
-            fields[change.id] = json_util.loads(change.fields) | {
-                "note": f"Not saved: {change.why}",
+            # Put back over a row that has changed since, it could pass for a new fix.
+            digest, seen = rows.loc[change.id]
+            same = digest == change.digest and {*seen.split()} <= {*change.seen.split()}
+            since = "" if same else " (the row has changed since, and is shown as it is now)"
+            fields[change.id] = (json_util.loads(change.fields) if same else {}) | {
+                "note": f"Not saved: {change.why}{since}",
                 f"queues.{queues.UNSAVED}": len(fields) + 1,
                 "last_modified_at": datetime.now(UTC),
             }
@@ -121,7 +126,8 @@ def load(workspace: Workspace, shown: Shown, database: connection.Connection) ->
             folder = folder.relative_to(home)
         record = Record(
             task=task,
-            host=socket.gethostname(),
+            host=pending.here(),
+            desk=str(desk.folder.absolute()),
             folder=str(folder) if folder else None,
             database=fo.config.database_name,
             identity=identity(dataset._sample_collection.database),

@@ -113,8 +113,8 @@ class SetMakeModel(_Operator):
             return bool(view)
         # The form keeps a model that was chosen under another make.
         model = given.get("model") if (make, given.get("model")) in task.names else None
-        if not model and task.level == "make" and sample["make"] and sample["make"].label == make:
-            return actions.confirm(sample)
+        if not model and task.level == "make":
+            return actions.set_make(sample, make)
         return actions.set_name(sample, make, model)
 
 

@@ -4,6 +4,7 @@ Each review has a *desk*: a folder of `review/` with the rows as they were shown
 of the FiftyOne dataset that holds them. It is removed once the review has ended and been pulled.
 """
 
+import getpass
 import json
 import socket
 from collections import Counter
@@ -53,6 +54,9 @@ class Record(BaseModel):
 
     task: Task
     host: str
+    """As `login@machine`."""
+    desk: str
+    """Where it was made. A copy of the workspace has a copy of the desk."""
     folder: str | None
     """Of the database's files, from `review/`. None if it is at FiftyOne's `database_uri`."""
     database: str
@@ -72,6 +76,9 @@ class Unsaved(BaseModel):
     why: str
     fields: str
     """As MongoDB's JSON."""
+    digest: str
+    seen: str
+    """The picture and the edits that it was made in sight of."""
 
 
 @dataclass(frozen=True)
@@ -133,9 +140,20 @@ def save_unsaved(workspace: Workspace, changes: list[Unsaved]) -> None:
         path.unlink(missing_ok=True)
 
 
+def here() -> str:
+    return f"{getpass.getuser()}@{socket.gethostname()}"
+
+
 def is_elsewhere(desk: Desk, record: Record) -> bool:
-    """Whether its database is served on another machine's loopback, as on a cluster."""
-    return record.folder is not None and record.host != socket.gethostname() and desk.is_open()
+    """Whether its database is on another machine, or in files that only another login reads."""
+    return record.folder is not None and record.host != here() and desk.is_open()
+
+
+def is_copy(desk: Desk, record: Record) -> bool:
+    """Whether its database is outside the workspace, and the desk that it copies still needs it."""
+    first = Path(record.desk)
+    outside = record.folder is None or Path(record.folder).is_absolute()
+    return outside and first.exists() and not first.samefile(desk.folder)
 
 
 def reviews(workspace: Workspace) -> list[str]:

@@ -1,8 +1,9 @@
 """Turning the fixes in FiftyOne's database into lines of the edit log, without FiftyOne."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,6 +21,8 @@ from manifests.progress import log
 from manifests.workspace import Workspace
 
 DELETED = "deleted in FiftyOne"
+_KEYS = "keys"
+"""Beside a row's pulled values, the edits that they became."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,7 @@ def _pull(workspace: Workspace, desk: Desk, record: Record, db: Any, clear: bool
     if clear:
         pending.save_unsaved(workspace, pending.unsaved(workspace) + unsaved)
         desk.save(record.model_copy(update={"loaded": None}))
+    if clear and not pending.is_copy(desk, record):
         # FiftyOne itself deletes such a dataset, once no client is left.
         db.datasets.update_one(
             {"sample_collection_name": record.dataset}, {"$set": {"persistent": False}}
@@ -110,34 +114,43 @@ def _to_log(
     since = datetime.fromtimestamp(record.loaded or 0, UTC)
     touched = collection.find({"last_modified_at": {"$gt": since}}).sort("last_modified_at")
     touched = {sample["vehicle"]: sample for sample in touched if sample.get("vehicle")}
+    if collection.find_one({"vehicle": None}):
+        log.warning("Samples of %s have no `vehicle`, so no fix to them counts.", task.title)
     shown = parquet.read(desk.shown_file, samples.SHOWN)
     # To drop a field from the dataset is not to clear it in every row.
     declared = {field["name"] for field in dataset["sample_fields"]}
 
     changes: list[tuple[Change, tuple[str, ...]]] = []
-    readings, problems = {}, {}
+    readings, problems, rows = {}, {}, {}
     for row in _rows(shown, [*touched]):
         id, sample = row["id"], touched[row["id"]]
-        old = reader.read(samples.editable(row, task), row) | done.get(id, {})
         new = {k: v for k, v in reader.read(sample, row).items() if field_of(k) in declared}
+        old = reader.baseline(reader.read(samples.editable(row, task), row), done.get(id, {}), new)
         found, problems[id] = reader.changes(row, old, new, sample)
         changes += [(each.change, each.covers) for each in found]
-        readings[id] = new
+        readings[id], rows[id] = new, row
     for row in _deleted(shown, collection):
-        if row["excluded_for"] is None and done.get(row["id"], {}).get("excluded") != DELETED:
-            changes.append((Change(row["id"], {"excluded": DELETED}, seen=row["seen"]), ()))
-            readings[row["id"]], problems[row["id"]] = {"excluded": DELETED}, {}
+        if row["excluded_for"] is None and done.get(id := row["id"], {}).get("excluded") != DELETED:
+            changes.append((Change(id, {"excluded": DELETED}), ()))
+            readings[id], problems[id], rows[id] = {"excluded": DELETED}, {}, row
 
-    added = writing.append(workspace, task.who, [c for c, _ in changes], keep_going=True)
+    seen = _seen(rows, done)
+    placed = [
+        replace(c, seen=seen[c.id], only_seen=True, digest=rows[c.id]["digest"]) for c, _ in changes
+    ]
+    added = writing.append(workspace, task.who, placed, keep_going=True)
     for at, why in added.refused.items():
         change, keys = changes[at]
         problems[change.id] |= dict.fromkeys(keys, why.removeprefix(f"{change.id}: "))
     for id, reading in readings.items():
         saved = {k: v for k, v in reading.items() if not isinstance(v, Unclear)}
         done[id] = done.get(id, {}) | {k: v for k, v in saved.items() if k not in problems[id]}
+    for edit in added.edits:
+        done[edit.id].setdefault(_KEYS, []).append(edit.key)
     if readings:
         desk.save_pulled(done)
 
+    seen = _seen(rows, done)
     unsaved = [
         Unsaved(
             id=id,
@@ -145,12 +158,22 @@ def _to_log(
             who=task.who,
             why="; ".join(dict.fromkeys(whys.values())),
             fields=json_util.dumps({field_of(k): touched[id].get(field_of(k)) for k in whys}),
+            digest=rows[id]["digest"],
+            seen=seen[id],
         )
         for id, whys in problems.items()
         if whys
     ]
-    rows = len({edit.id for edit in added.edits})
-    return Pulled(len(added.edits), rows, tuple(f"{u.id}: {u.why}" for u in unsaved)), unsaved
+    edited = len({edit.id for edit in added.edits})
+    return Pulled(len(added.edits), edited, tuple(f"{u.id}: {u.why}" for u in unsaved)), unsaved
+
+
+def _seen(rows: dict[str, dict[str, Any]], done: dict[str, dict[str, Any]]) -> dict[str, str]:
+    """By id, the edits that a row was shown with, and those of this review to it and its copies."""
+    own = defaultdict(list)
+    for id, row in rows.items():
+        own[row["copy"]] += done.get(id, {}).get(_KEYS, [])
+    return {id: " ".join([row["seen"] or "", *own[row["copy"]]]) for id, row in rows.items()}
 
 
 def _deleted(shown: pa.Table, collection: Any) -> Iterator[dict[str, Any]]:

@@ -131,7 +131,7 @@ def _explain(rows: pd.DataFrame, sides: pd.DataFrame) -> None:
 
 
 def _hide_others(rows: pd.DataFrame, answers: pd.DataFrame, who: str) -> None:
-    own = answers[(answers["who"] == who) & ~answers["settles"]]
+    own = answers[(answers["who"].map(str.casefold) == who.casefold()) & ~answers["settles"]]
     own, blind = own.drop_duplicates("id").set_index("id"), rows["blind"]
     for column in ("make", "model"):
         rows[column] = rows[column].mask(blind, _by_id(rows, own[column]))

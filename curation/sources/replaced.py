@@ -22,7 +22,7 @@ def withdraw_edits(workspace: Workspace, name: str, rows: pa.Table) -> None:
     changed = pc.not_equal(old["digest"], new["digest"])
     pairs = zip(old.filter(changed).to_pylist(), new.filter(changed).to_pylist(), strict=True)
     replaced = {before["id"] for before, now in pairs if not _was_cut_again(before, now)}
-    if count := edits.withdraw(workspace, replaced, "the picture was replaced"):
+    if count := edits.withdraw(workspace, replaced, edits.REPLACED):
         message = "%d edited pictures of %s were replaced. %s now ends by withdrawing their edits."
         log.warning(message, count, name, workspace.edits_file)
 
