@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -138,4 +139,6 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     done = subprocess.run(
         [sys.executable, "script.py"], cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True
     )
-    assert "top-1 accuracy" in Path(done.stdout.strip()).read_text()
+    report = Path(done.stdout.strip()).read_text()
+    assert "top-1 accuracy" in report and "Tested on <b>prevention-models</b>" in report
+    assert re.search(r"PCK \d", report)
