@@ -170,7 +170,7 @@ def _to_log(
 
 def _seen(rows: dict[str, dict[str, Any]], done: dict[str, dict[str, Any]]) -> dict[str, str]:
     """By id, the edits that a row was shown with, and those of this review to it and its copies."""
-    own = defaultdict(list)
+    own: dict[str, list[str]] = defaultdict(list)
     for id, row in rows.items():
         own[row["copy"]] += done.get(id, {}).get(_KEYS, [])
     return {id: " ".join([row["seen"] or "", *own[row["copy"]]]) for id, row in rows.items()}
