@@ -14,14 +14,18 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which takes the place of `path` if the block succeeds."""
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of `path` if the block succeeds.
+
+    A `durable` file is on the disk first, and so is whole after a power cut too.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
         yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
+        if durable:
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
         draft.replace(path)
     except OSError as error:
         if error.errno not in _NO_ROOM:

@@ -167,13 +167,7 @@ def _gathered(
 
 def _save(path: Path, data: bytes) -> None:
     """A file that is already right keeps its time, and so its place in the scan's cache."""
-    if not path.is_file():  # No ledger lists it yet, so it needs no wait for the disk.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            path.write_bytes(data)
-        except BaseException:
-            path.unlink(missing_ok=True)
-            raise
-    elif path.read_bytes() != data:
-        with replacing(path) as draft:
+    is_new = not path.is_file()  # No ledger lists it yet, so it needs no wait for the disk.
+    if is_new or path.read_bytes() != data:
+        with replacing(path, durable=not is_new) as draft:
             draft.write_bytes(data)
