@@ -82,6 +82,25 @@ def test_status_gives_the_size_of_caches_and_runs(workspace):
     assert f"runs {status.runs_bytes / 1000:.1f} kB" in said
 
 
+def test_a_large_workspaces_status_is_cached_until_anything_changes(workspace, runs, monkeypatch):
+    def states():
+        status = motorpool.status(workspace=workspace.root)
+        return {run.id: run.state for run in status.runs}, status.next
+
+    monkeypatch.setattr("benchmarks.status.NOTED_FROM", 0)
+    motorpool.matrix(on="north-makers", workspace=workspace.root, **PROBE)
+    with monkeypatch.context() as patch:
+        patch.setattr(Workspace, "manifest", None)  # No row may be read.
+        assert states() == (dict.fromkeys(runs.values(), "done"), "motorpool report")
+    (workspace.runs / runs["north-makers"] / "predictions.parquet").unlink()
+    assert states()[1].startswith("motorpool matrix")
+    row = workspace.manifest("south-makers").query("split == 'train'")["id"].iloc[0]
+    edit(workspace, row, excluded="blurred")
+    assert states()[0][runs["south-makers"]] == "stale"
+    motorpool.build(workspace=workspace.root)
+    assert states()[0][runs["south-makers"]] == "stale"
+
+
 def test_nothing_goes_while_all_is_current(workspace):
     before = everything(workspace.root)
     cleaned = motorpool.clean(workspace=workspace.root)
