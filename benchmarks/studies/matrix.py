@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from benchmarks import status
 from benchmarks.cluster import running
 from benchmarks.data.parts import Parts
 from benchmarks.metrics.cells import Cell
@@ -66,6 +67,8 @@ def matrix(
     if not grids:
         notes.append(f"The study {request.study.name} finds nothing to train on.")
     trained, failures = running.run(request, grids, parts, where)
+    if status.is_large(workspace):
+        status.progress(workspace)  # So that `status` need not work it out.
     tables = tuple(
         Table(grid.level, tuple(each.cell for _, found in scored(grid, parts) for each in found))
         for grid in grids
