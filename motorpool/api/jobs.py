@@ -56,13 +56,13 @@ def demo(folder: Place = "demo", **model: Any) -> Demo:
     drawn.prepare(downloads, opened)
     model.setdefault("backbone", "resnet18.a1_in1k")  # Small, and it makes mistakes to look at.
     steps = _steps(opened, [downloads], "default", model)
-    shared = {key: model[key] for key in ("backbone", "weights") if key in model}
+    shared: dict[str, Any] = {key: model[key] for key in ("backbone", "weights") if key in model}
     keypoints = single.train(opened, "keypoints-19", {"recipe": "tiny", **shared})
     return Demo(*steps, page.report(opened), keypoints)
 
 
 def status(*, workspace: Place | None = None) -> Status:
-    """What exists, what is stale, and what to do next. Changes nothing."""
+    """What exists, what is stale, and what to do next. It writes only to the cache."""
     return overview(Workspace.open(workspace))
 
 
