@@ -24,7 +24,7 @@ def require_extra() -> Path:
     if spec is None or not spec.submodule_search_locations:
         raise MotorpoolError(
             "Review needs FiftyOne, which is not installed.\n"
-            "Install it with `pip install 'motorpool[review]'`."
+            "Install it with `pip install '.[review]'` in motorpool's checkout."
         )
     return Path(spec.submodule_search_locations[0])
 
