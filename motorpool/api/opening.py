@@ -20,7 +20,7 @@ def pulled(workspace: Place | None, create: bool = False) -> Workspace:
     opened = Workspace.open(workspace, create)
     if not pending.desks(opened):
         return opened
-    if not all(opened.source_file(name).exists() for name in opened.roots()):
+    if not all(opened.source_file(name).exists() for name in opened.downloads()):
         # Only `ingest` can go on from here, and a pull needs the rows that it reads.
         log.info("The fixes made in FiftyOne are kept, for the first command after `ingest`.")
     else:

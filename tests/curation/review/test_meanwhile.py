@@ -131,3 +131,14 @@ def test_a_review_that_is_open_under_another_login_holds_up_no_command(
     monkeypatch.setenv("LOGNAME", "ben")
     assert pull(workspace).edits == 0
     assert pending.desks(workspace) == [desk]
+
+
+def test_a_build_pulls_fixes_beside_a_restored_manifest_of_another_source(
+    load, workspace, built, synthetic_downloads, tmp_path
+):
+    bundle = tmp_path / "theirs.motorpool"
+    motorpool.publish("vmmrdb-makers", bundle, workspace=built.root)
+    motorpool.restore(bundle, synthetic_downloads[0], workspace=workspace.root)
+    press(load(), "set_make_model", car(0), make="Kia", model="Rio")
+    motorpool.build(workspace=workspace.root)
+    assert workspace.manifest("cars-models").set_index("id")["model"][car(0)] == "Rio"
