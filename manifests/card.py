@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from manifests import restored
-from manifests.headers import ManifestHeader
+from manifests.headers import Labelling, ManifestHeader
 from manifests.keypoint_card import FLAGS, KeypointCard, keypoint_card
 from manifests.schema import CONFLICT, SPLITS, VIEWS, Level
 from manifests.workspace import Workspace
@@ -64,20 +64,6 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Labellers:
-    """As `manifests.headers.Labelling`."""
-
-    rule: str
-    labellers: tuple[str, ...]
-    answered: int
-    compared: int
-    same_make: int
-    same_model: int
-    alone: int
-    settled: int
-
-
-@dataclass(frozen=True)
 class Card:
     name: str
     level: Level
@@ -110,7 +96,7 @@ class Card:
     published_counts: tuple[Comparison, ...]
     vehicles: int | None
     """Where it has rows from video, in which one vehicle may give several: its groups."""
-    labelling: Labellers | None
+    labelling: Labelling | None
     agreement: float | None
     """Of the vehicles that several labellers saw, the share with one answer at this level."""
     suggestions: int
@@ -180,7 +166,7 @@ def card(workspace: Workspace, name: str) -> Card:
             for count in header.published_counts
         ),
         vehicles=rows["group"].nunique() if rows["frame"].notna().any() else None,
-        labelling=Labellers(**header.labelling.model_dump()) if header.labelling else None,
+        labelling=header.labelling,
         agreement=_agreement(header),
         suggestions=header.suggestions,
         keypoints=keypoint_card(rows, header.keypoint_schema) if header.keypoint_schema else None,

@@ -7,6 +7,7 @@ to date. `digest` is of the table's own content.
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
+from pydantic.dataclasses import dataclass
 
 from manifests.keypoints import KeypointSchema
 from manifests.schema import Level
@@ -60,10 +61,9 @@ class PublishedCount(BaseModel):
     ours: int
 
 
-class Labelling(BaseModel):
+@dataclass(frozen=True)
+class Labelling:
     """How the vehicles of a manifest's video sources were labelled."""
-
-    model_config = ConfigDict(frozen=True)
 
     rule: str
     labellers: tuple[str, ...]

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from manifests.keypoint_arrays import Points, boxes
 from manifests.keypoints import VEHICLE_19, KeypointSchema, corners
 
-QUEUE = "geometry"
 SWAPPED = "left and right swapped"
 CROSSED = "crossed corners"
 OUTSIDE = "points outside the box"

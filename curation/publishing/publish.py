@@ -1,6 +1,6 @@
 """`publish`: a manifest as a bundle, without pixels, local paths or labellers' names."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -52,7 +52,7 @@ def publish(workspace: Workspace, name: str, to: Path | None = None) -> Publishe
             manifest=header,
             videos=_video_sizes(workspace, rows),
             taxonomy=_taxonomy(workspace, rows, kinds),
-            card=facts | {"labelling": header.labelling and header.labelling.model_dump()},
+            card=facts | {"labelling": header.labelling and asdict(header.labelling)},
         )
         bundle.write(path, contents, table)
     terms = {source: credit.terms for source, credit in header.credits.items()}
@@ -73,7 +73,7 @@ def _anonymous(header: ManifestHeader, digest: str) -> ManifestHeader:
     labelling = header.labelling
     if labelling:
         numbers = tuple(f"labeller {at + 1}" for at in range(len(labelling.labellers)))
-        labelling = labelling.model_copy(update={"labellers": numbers})
+        labelling = replace(labelling, labellers=numbers)
     return header.model_copy(update={"labelling": labelling, "inputs": "", "digest": digest})
 
 

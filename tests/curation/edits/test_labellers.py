@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import pytest
 
 from curation.edits import overview
@@ -77,7 +79,7 @@ def test_the_agreement_rate_is_of_the_answers_as_they_were_given(road):
     road.say("di", "t2", saw=True, about={"settles": True}, make="Kia", model="Rio")
     answer(road, "t3", "BMW", how="suggestion", run="r1")
     chosen = road.select(MAKERS)
-    assert chosen.labelling.model_dump() == {
+    assert asdict(chosen.labelling) == {
         "rule": "all",
         "labellers": ("ana", "bo", "cy"),
         "answered": 3,
